@@ -1,0 +1,6 @@
+"""`python -m squeakscope`."""
+
+from squeakscope.cli.main import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,103 @@
+"""`detect`: find, measure and type the calls in recordings."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Unpack
+
+import numpy as np
+import pandas as pd
+
+from squeakscope.core.calls import KEPT, kept_calls, with_intervals
+from squeakscope.core.errors import IncompleteError
+from squeakscope.core.progress import Progress, no_progress
+from squeakscope.core.recording import Recording
+from squeakscope.io.audio import find_recordings
+from squeakscope.io.tables import check_output, path_from, write_calls, write_table
+from squeakscope.pipeline.executors import local_workers
+from squeakscope.pipeline.recipe import RecipeOptions, build_recipe
+from squeakscope.pipeline.runner import RecordingResult, Source, analyse_recordings
+
+Audio = str | Path | Recording | Iterable[str | Path]
+
+
+@dataclass(frozen=True)
+class Detection:
+    calls: pd.DataFrame
+    recordings: pd.DataFrame
+    """One row a file: `status` is ok or failed, and `calls` is blank for a failed one."""
+
+    @property
+    def errors(self) -> list[str]:
+        return [error for error in self.recordings["error"] if error]
+
+
+def detect(
+    audio: Audio,
+    output: str | Path | None = None,
+    *,
+    all_rows: bool = False,
+    jobs: int | None = None,
+    progress: Progress = no_progress,
+    **options: Unpack[RecipeOptions],
+) -> pd.DataFrame:
+    """The calls table of files, folders or sound in memory.
+
+    With `output` it is also written there, with the recordings table beside it. `all_rows` keeps the rows
+    that a filter marked as noise. If any file fails, the others are still done and written, and then
+    IncompleteError is raised, whose `result` is the `Detection`: a failed file never passes for a silent one.
+    """
+    detection = detect_recordings(audio, output, all_rows=all_rows, jobs=jobs, progress=progress, **options)
+    if detection.errors:
+        raise IncompleteError(detection.errors, detection)
+    return detection.calls
+
+
+def detect_recordings(
+    audio: Audio,
+    output: str | Path | None = None,
+    *,
+    all_rows: bool = False,
+    jobs: int | None = None,
+    progress: Progress = no_progress,
+    **options: Unpack[RecipeOptions],
+) -> Detection:
+    """As `detect`, but returns the recordings table too, and reports failed files only there."""
+    recipe = build_recipe(**options)
+    if output is not None:
+        check_output(output)
+    found = [audio] if isinstance(audio, Recording) else find_recordings(audio)
+    names = [item.name if isinstance(item, Recording) else str(item) for item in found]
+    tables, rows = [], []
+    with local_workers(jobs) as workers:
+        results = analyse_recordings([Source(item) for item in found], recipe, workers, progress)
+        for name, result in zip(names, results, strict=True):
+            tables.append(result.calls.assign(recording=name))
+            rows.append({"recording": name, **_summarise(result)})
+    calls = with_intervals(pd.concat(tables, ignore_index=True))
+    calls["call_id"] = np.arange(1, len(calls) + 1)
+    recordings = pd.DataFrame(rows).astype(dict.fromkeys(("calls", "sample_rate", "channels"), "Int64"))
+    if output is not None:
+        write_calls(calls, output, all_rows=all_rows)
+        relative = [path_from(name, Path(output).parent) for name in names]
+        write_table(recordings.assign(recording=relative), recordings_path(output))
+    return Detection(calls if all_rows else kept_calls(calls), recordings)
+
+
+def recordings_path(output: str | Path) -> Path:
+    """Where the recordings table of a calls table is written."""
+    return Path(output).with_suffix(".recordings.csv")
+
+
+def _summarise(result: RecordingResult) -> dict[str, Any]:
+    return {
+        "status": "failed" if result.error else "ok",
+        "calls": None if result.error else int((result.calls["status"] == KEPT).sum()),
+        "duration_s": result.duration_s,
+        "sample_rate": result.sample_rate,
+        "channels": result.channels,
+        "low_hz": result.low_hz,
+        "high_hz": result.high_hz,
+        "flags": ";".join(result.flags),
+        "error": result.error,
+    }

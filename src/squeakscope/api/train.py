@@ -1,0 +1,43 @@
+"""`train`: make a detector, noise filter or classifier."""
+
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from squeakscope.core.errors import SettingsError
+from squeakscope.core.progress import Progress, no_progress
+from squeakscope.io.models import Model, write_model
+from squeakscope.io.tables import load_calls
+from squeakscope.training import TRAINERS, TrainingJob
+
+
+def train(
+    kind: str,
+    table: str | Path | pd.DataFrame | None,
+    output: str | Path,
+    *,
+    method: str | None = None,
+    preset: str | None = None,
+    values: Mapping[str, Any] | None = None,
+    seed: int = 0,
+    sample_rate: int | None = None,
+    progress: Progress = no_progress,
+) -> Model:
+    """Train a `detector`, `noise-filter` or `classifier` on a table of calls and save it as `output`.
+
+    Without a table it trains on simulated calls, which is how the shipped weights are made. `values`
+    changes single settings of the trainer. Training that can resume does so when the call is repeated.
+    """
+    if kind not in TRAINERS:
+        raise SettingsError(f"Cannot train a '{kind}'. Choose from: {', '.join(TRAINERS)}.")
+    trainers = TRAINERS[kind]
+    choice = trainers.choose(method or trainers.names[0], preset, values)
+    checkpoints = Path(f"{output}.checkpoints")
+    job = TrainingJob(None if table is None else load_calls(table), seed, sample_rate, checkpoints, progress)
+    model = trainers[choice.method].run(job, choice.settings)
+    write_model(model, output)
+    shutil.rmtree(checkpoints, ignore_errors=True)
+    return model

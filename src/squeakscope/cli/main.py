@@ -1,0 +1,56 @@
+"""The `squeakscope` command. Modules here import only Typer at the top, so that help is instant."""
+
+import importlib
+import importlib.util
+import sys
+from typing import Annotated
+
+import typer
+
+from squeakscope.core.errors import SqueakscopeError
+from squeakscope.core.version import VERSION
+
+# Each is a module of this package with a function `command`.
+_COMMANDS = (
+    *("demo", "run", "app", "detect", "classify", "cluster", "report", "export", "import_tables", "convert"),
+    *("evaluate", "tune", "train", "simulate", "experiment", "behaviour"),
+)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"squeakscope {VERSION}")
+        raise typer.Exit
+
+
+def _overview(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Find, measure, type, review and compare the ultrasonic calls of rodents. Start with `demo`."""
+
+
+def build_cli() -> typer.Typer:
+    cli = typer.Typer(
+        callback=_overview,
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+    )
+    for name in _COMMANDS:
+        if importlib.util.find_spec(f"{__package__}.{name}"):
+            cli.command(name.removesuffix("_tables"))(
+                importlib.import_module(f"{__package__}.{name}").command
+            )
+    return cli
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run a command. What the user can put right is reported in plain lines, with exit status 1."""
+    try:
+        build_cli()(arguments, prog_name="squeakscope")
+    except SqueakscopeError as error:
+        typer.echo(str(error), err=True)
+        sys.exit(1)

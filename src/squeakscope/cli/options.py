@@ -1,0 +1,55 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import BadParameter, Option
+
+Method = Annotated[
+    str | None,
+    Option(
+        metavar="NAME",
+        help="Detector: squeaknet (default), gac, frcnn, usvseg, mupet, threshold, deepsqueak.",
+    ),
+]
+Preset = Annotated[str | None, Option(metavar="NAME", help="A named set of the method's settings.")]
+Model = Annotated[
+    Path | None, Option(metavar="FILE", help="The detector's weights, if not the shipped ones.")
+]
+Denoise = Annotated[
+    str | None, Option(metavar="NAME", help="Denoise before detection: bilateral, sdts, gate.")
+]
+Filter = Annotated[
+    str | None,
+    Option(
+        metavar="NAME|FILE", help="Mark false detections as noise: frequency, network, or a trained file."
+    ),
+]
+Classifier = Annotated[
+    str | None,
+    Option(metavar="NAME|FILE", help="Call types: rules (default), frequency, bootsnap, or a trained file."),
+]
+Species = Annotated[str | None, Option(metavar="mouse|rat", help="Whose call types to use (default: mouse).")]
+Channel = Annotated[int | None, Option(metavar="N", min=1, help="Use only this channel, counted from 1.")]
+SampleRate = Annotated[
+    int | None, Option(metavar="HZ", min=1, help="The true sample rate, where the files' headers are wrong.")
+]
+SettingsFile = Annotated[Path | None, Option("--settings", metavar="FILE.toml", help="A settings file.")]
+Jobs = Annotated[int | None, Option(metavar="N", min=1, help="Cores to use (default: all).")]
+Seed = Annotated[int, Option(metavar="N", min=0, help="The same seed gives the same result.")]
+AllRows = Annotated[bool, Option("--all", help="Also write the rows that are noise or rejected.")]
+Values = Annotated[
+    list[str] | None,
+    Option("--set", metavar="NAME=VALUE", help="Change one of the method's settings; repeatable."),
+]
+
+
+def parse_values(pairs: list[str] | None) -> dict[str, Any]:
+    """`--set` pairs as a mapping. The settings class converts the text; commas separate a list's items."""
+    values: dict[str, Any] = {}
+    for pair in pairs or []:
+        name, equals, text = pair.partition("=")
+        if not equals:
+            raise BadParameter(f"'{pair}' should be NAME=VALUE.", param_hint="--set")
+        values[name.strip()] = [item for item in text.split(",") if item] if "," in text else text
+    return values

@@ -1,0 +1,40 @@
+"""`squeakscope train`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import squeakscope
+from squeakscope.cli import options
+from squeakscope.cli.progress import progress_bar
+
+_METHODS = "For a detector: squeaknet (default), frcnn. For a classifier: contour (default), bootsnap, mif, spectrum-svm."
+
+
+def command(
+    kind: Annotated[str, typer.Argument(metavar="detector|noise-filter|classifier")],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The model file to write.")],
+    table: Annotated[Path | None, typer.Argument(help="Labelled calls. Without it, simulated calls.")] = None,
+    method: Annotated[str | None, typer.Option(metavar="NAME", help=_METHODS)] = None,
+    preset: options.Preset = None,
+    values: options.Values = None,
+    seed: options.Seed = 0,
+    sample_rate: options.SampleRate = None,
+) -> None:
+    """Train a detector, noise filter or classifier."""
+    with progress_bar() as progress:
+        model = squeakscope.train(
+            kind,
+            table,
+            output,
+            method=method,
+            preset=preset,
+            values=options.parse_values(values),
+            seed=seed,
+            sample_rate=sample_rate,
+            progress=progress,
+        )
+    if summary := model.about.get("summary"):
+        typer.echo(summary)
+    typer.echo(f"Saved the {model.method} {model.kind} as {output}")

@@ -1,0 +1,45 @@
+"""What a detector returns."""
+
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from squeakscope.core.arrays import Bools, Floats, Ints
+
+
+@dataclass(frozen=True)
+class Boxes:
+    """Boxes in seconds from the start of the recording and in hertz. NaN marks what a detector lacks."""
+
+    start_s: Floats
+    end_s: Floats
+    low_hz: Floats
+    high_hz: Floats
+    score: Floats
+    label: NDArray[np.object_]
+    """The type, from a detector that gives one; otherwise None."""
+
+    @classmethod
+    def of(
+        cls,
+        start_s: ArrayLike,
+        end_s: ArrayLike,
+        low_hz: ArrayLike = np.nan,
+        high_hz: ArrayLike = np.nan,
+        score: ArrayLike = np.nan,
+        label: Any = None,
+    ) -> Self:
+        """Boxes from sequences; a single value stands for every box."""
+        count = np.size(start_s)
+        start, end, low, high, confidence = (
+            np.full(count, column, np.float64) for column in (start_s, end_s, low_hz, high_hz, score)
+        )
+        return cls(start, end, low, high, confidence, np.full(count, label, object))
+
+    def __len__(self) -> int:
+        return len(self.start_s)
+
+    def __getitem__(self, rows: Bools | Ints | slice) -> Self:
+        return type(self)(*(getattr(self, column.name)[rows] for column in fields(self)))

@@ -1,0 +1,1 @@
+"""Signal processing that more than one method needs."""

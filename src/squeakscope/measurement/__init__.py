@@ -1,0 +1,1 @@
+"""Contours and measurements of calls, and checks on recordings."""

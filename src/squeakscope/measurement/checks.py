@@ -1,0 +1,95 @@
+"""Checks on the quality of a recording, gathered block by block."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from squeakscope.core.arrays import Floats
+from squeakscope.dsp.block import Block
+from squeakscope.dsp.compiled import compiled
+from squeakscope.dsp.ultrasound import block_floor, ultrasound_power
+
+_FULL_SCALE = 0.999
+_CLIPPED_FRACTION = 1e-5
+# A channel whose samples span no more than two steps of a 16-bit converter has no microphone behind it.
+_DEAD_RANGE = 2.5 / 32768
+_TONE_DB = 10.0
+_CLIFF_DB = 25.0
+_NEIGHBOUR_BINS = 21
+
+
+@dataclass(frozen=True)
+class BlockCheck:
+    samples: int
+    clipped: int
+    dead: bool
+    frequencies_hz: Floats
+    density: Floats
+    """Background power a hertz, relative to a full-scale sine."""
+
+
+@dataclass(frozen=True)
+class ChannelCheck:
+    channel: int
+    noise_db: float
+    """Median background level above 20 kHz, in a band of 1 Hz, relative to a full-scale sine."""
+    clipped_fraction: float
+    tones_hz: tuple[float, ...]
+    flags: tuple[str, ...]
+    """Any of `dead_channel`, `dropouts`, `no_ultrasound`, `clipped` and `steady_tone`."""
+
+
+def check_block(block: Block) -> BlockCheck:
+    power = block.shared(ultrasound_power)
+    clipped, lively = _count_extremes(block.samples)
+    # A Hann window's squares average 3/8, a real signal has two sides, and a full-scale sine has power 1/2.
+    window_samples = block.sample_rate / power.bin_hz
+    density = block.shared(block_floor) * 4 / (0.375 * window_samples * block.sample_rate)
+    return BlockCheck(len(block.samples), clipped, not lively, power.frequencies_hz, density)
+
+
+def check_channel(channel: int, blocks: Sequence[BlockCheck], calls_snr_db: Floats | None) -> ChannelCheck:
+    """Sum up a channel's blocks. Clear calls prove that it holds ultrasound, however quiet its background."""
+    live = [block for block in blocks if not block.dead]
+    if not live:
+        return ChannelCheck(channel, np.nan, 0.0, (), ("dead_channel",))
+    frequencies_hz = live[0].frequencies_hz
+    level_db = 10 * np.log10(np.median([block.density for block in live], axis=0))
+    clipped = sum(block.clipped for block in live) / sum(block.samples for block in live)
+    tones_hz = _steady_tones(frequencies_hz, level_db)
+    has_calls = calls_snr_db is not None and bool((calls_snr_db > 10).any())
+    found = {
+        "dropouts": len(live) < len(blocks),
+        "no_ultrasound": _ends_at_audible_limit(frequencies_hz, level_db) and not has_calls,
+        "clipped": clipped > _CLIPPED_FRACTION,
+        "steady_tone": bool(tones_hz),
+    }
+    noise_db = float(np.median(level_db[frequencies_hz > 20_000]))
+    return ChannelCheck(channel, noise_db, clipped, tones_hz, tuple(flag for flag in found if found[flag]))
+
+
+def _steady_tones(frequencies_hz: Floats, level_db: Floats) -> tuple[float, ...]:
+    padded = np.pad(level_db, _NEIGHBOUR_BINS // 2, mode="edge")
+    around = np.lib.stride_tricks.sliding_window_view(padded, _NEIGHBOUR_BINS)
+    middle = _NEIGHBOUR_BINS // 2
+    is_peak = level_db >= around[:, middle - 2 : middle + 3].max(axis=1)
+    is_tone = is_peak & (level_db > np.median(around, axis=1) + _TONE_DB) & (frequencies_hz >= 18_000)
+    return tuple(float(round(hz)) for hz in frequencies_hz[is_tone])
+
+
+def _ends_at_audible_limit(frequencies_hz: Floats, level_db: Floats) -> bool:
+    """Whether the background falls off a cliff where audio for human ears ends, and stays down."""
+    below = np.median(level_db[(frequencies_hz > 12_000) & (frequencies_hz < 20_000)])
+    above = np.quantile(level_db[(frequencies_hz > 27_000) & (frequencies_hz < 45_000)], 0.75)
+    return bool(below - above > _CLIFF_DB)
+
+
+@compiled
+def _count_extremes(samples: Floats) -> tuple[int, int]:
+    """The number of samples at full scale, and of those that differ from the first."""
+    clipped = lively = np.int32(0)
+    for i in range(len(samples)):
+        clipped = np.int32(clipped + (abs(samples[i]) >= np.float32(_FULL_SCALE)))
+        lively = np.int32(lively + (abs(samples[i] - samples[0]) > np.float32(_DEAD_RANGE)))
+    return int(clipped), int(lively)

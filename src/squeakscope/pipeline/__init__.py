@@ -1,0 +1,1 @@
+"""The one runner that takes recordings through denoising, detection, measurement and typing."""

@@ -1,0 +1,50 @@
+"""Where work runs. Anything with the interface of `concurrent.futures.Executor` will do."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TypeVar
+
+from squeakscope.core.errors import SettingsError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Workers:
+    """An executor and the number of tasks that it can run at once."""
+
+    executor: Executor
+    count: int
+
+    def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        """Results in order. Only a few tasks are queued ahead, so memory stays flat and stopping is quick."""
+        pending: deque[Future[Result]] = deque()
+        try:
+            for item in items:
+                pending.append(self.executor.submit(function, item))
+                if len(pending) > 3 * self.count:
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
+        finally:
+            for future in pending:
+                future.cancel()
+
+
+@contextmanager
+def local_workers(jobs: int | None = None) -> Iterator[Workers]:
+    """Threads on this computer, by default one a core.
+
+    Every costly step releases the GIL. Unlike processes, threads start at once, share one copy of each
+    model, and need no `if __name__ == "__main__"` guard in a user's script on Windows.
+    """
+    if jobs is not None and jobs < 1:
+        raise SettingsError(f"jobs = {jobs}: must be 1 or more.")
+    count = jobs or getattr(os, "process_cpu_count", os.cpu_count)() or 1
+    with ThreadPoolExecutor(count, thread_name_prefix="squeakscope") as executor:
+        yield Workers(executor, count)

@@ -1,0 +1,134 @@
+"""The recipe: every choice that decides what calls come out of a recording."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypedDict, Unpack
+
+from pydantic import Field
+
+from squeakscope.classification import CLASSIFIERS, FILTERS
+from squeakscope.core.errors import SettingsError
+from squeakscope.core.methods import Choice, MethodTable
+from squeakscope.core.schemes import Species
+from squeakscope.core.settings import Settings
+from squeakscope.denoising import DENOISERS
+from squeakscope.detection import DETECTORS
+from squeakscope.io.models import read_model
+from squeakscope.io.settings_file import read_settings
+
+STAGES: dict[str, MethodTable[Any]] = {
+    "denoiser": DENOISERS,
+    "detector": DETECTORS,
+    "filter": FILTERS,
+    "classifier": CLASSIFIERS,
+}
+DEFAULT_METHODS = {"detector": "squeaknet", "classifier": "rules"}
+_MODEL_KINDS = {"detector": "detector", "filter": "noise-filter", "classifier": "classifier"}
+
+
+class RecipeOptions(TypedDict, total=False):
+    """The options of `detect` and `run`. None leaves a choice to the settings file, or else the default."""
+
+    method: str | None
+    preset: str | None
+    model: str | Path | None
+    values: Mapping[str, Any] | None
+    """Single settings of the detector."""
+    denoise: str | None
+    filter: str | Path | None
+    classifier: str | Path | None
+    species: str | None
+    channel: int | None
+    sample_rate: int | None
+    settings: str | Path | Mapping[str, Any] | None
+    """A settings file, or its content, such as `Recipe.to_dict()` gives."""
+
+
+class _General(Settings):
+    species: Species = "mouse"
+    channel: int | None = Field(None, ge=1)
+    sample_rate: int | None = Field(None, ge=1)
+    denoiser: dict[str, Any] = {}
+    detector: dict[str, Any] = {}
+    filter: dict[str, Any] = {}
+    classifier: dict[str, Any] = {}
+
+
+@dataclass(frozen=True)
+class Recipe:
+    detector: Choice
+    classifier: Choice
+    denoiser: Choice | None = None
+    filter: Choice | None = None
+    species: Species = "mouse"
+    channel: int | None = None
+    sample_rate: int | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        """JSON or TOML values from which `build_recipe(settings=...)` makes this recipe again."""
+        general = {"species": self.species, "channel": self.channel, "sample_rate": self.sample_rate}
+        stages = {stage: choice.to_dict() for stage in STAGES if (choice := getattr(self, stage))}
+        return {name: value for name, value in general.items() if value is not None} | stages
+
+
+def build_recipe(**options: Unpack[RecipeOptions]) -> Recipe:
+    """Check the options and combine them with the settings file, over which they take precedence."""
+    if unknown := sorted(set(options) - set(RecipeOptions.__annotations__)):
+        raise SettingsError(
+            f"Unknown option {unknown[0]!r}. Choose from: {', '.join(RecipeOptions.__annotations__)}."
+        )
+    source = options.get("settings") or {}
+    stored, folder = (
+        (source, Path()) if isinstance(source, Mapping) else (read_settings(source), Path(source).parent)
+    )
+    given = {name: options.get(name) for name in ("species", "channel", "sample_rate")}
+    general = _General.parse(
+        {**stored, **{name: value for name, value in given.items() if value is not None}}
+    )
+    sections = {stage: dict(getattr(general, stage)) for stage in STAGES}
+    for section in sections.values():
+        if isinstance(section.get("model"), str):
+            section["model"] = folder / section["model"]
+
+    _switch(sections["denoiser"], "denoiser", options.get("denoise"))
+    _switch(sections["filter"], "filter", options.get("filter"))
+    _switch(sections["classifier"], "classifier", options.get("classifier"))
+    detector, model = sections["detector"], options.get("model")
+    _switch(detector, "detector", options.get("method") or model)
+    detector |= {
+        name: value for name, value in (("model", model), ("preset", options.get("preset"))) if value
+    }
+    detector |= options.get("values") or {}
+
+    choices: dict[str, Any] = {stage: _choose(stage, section) for stage, section in sections.items()}
+    return Recipe(
+        **choices, species=general.species, channel=general.channel, sample_rate=general.sample_rate
+    )
+
+
+def _switch(section: dict[str, Any], stage: str, name_or_file: str | Path | None) -> None:
+    """Make a section use the method that an option names, or that a model file was trained for."""
+    if name_or_file is None:
+        return
+    method, model = str(name_or_file), None
+    path = Path(name_or_file)
+    if stage in _MODEL_KINDS and method not in STAGES[stage].names and (path.suffix or path.is_file()):
+        is_matlab = stage == "detector" and path.suffix.lower() == ".mat"
+        method, model = "deepsqueak" if is_matlab else read_model(path, _MODEL_KINDS[stage]).method, path
+    if section.get("method", DEFAULT_METHODS.get(stage, method)) != method:
+        section.clear()
+    section |= {"method": method} | ({"model": model} if model else {})
+
+
+def _choose(stage: str, section: dict[str, Any]) -> Choice | None:
+    method = section.pop("method", DEFAULT_METHODS.get(stage))
+    if method is None:
+        if section:
+            raise SettingsError(
+                f"The [{stage}] settings name no method. Add one of: {', '.join(STAGES[stage].names)}."
+            )
+        return None
+    if isinstance(section.get("model"), str | Path):
+        section["model"] = Path(section["model"]).absolute()
+    return STAGES[stage].choose(method, section.pop("preset", None), section)
