@@ -1,0 +1,39 @@
+"""The band that a detector searches, as settings and as bins."""
+
+from typing import Any, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from squeakscope.core.settings import Settings
+from squeakscope.core.spectrogram import Spectrogram
+
+
+def low_hz_field(default: float) -> Any:
+    return Field(default, ge=0, le=500_000, description="Lower edge of the band searched, in hertz.")
+
+
+def high_hz_field(default: float) -> Any:
+    return Field(default, gt=0, le=500_000, description="Upper edge of the band searched, in hertz.")
+
+
+class BandSettings(Settings):
+    """The base of settings that hold a band. A detector gives its own defaults with the fields above."""
+
+    low_hz: float = low_hz_field(18_000)
+    high_hz: float = high_hz_field(120_000)
+
+    @model_validator(mode="after")
+    def _check_band(self) -> Self:
+        if self.low_hz >= self.high_hz:
+            raise ValueError(f"low_hz = {self.low_hz:g} must be below high_hz = {self.high_hz:g}")
+        return self
+
+    def band_hz(self) -> tuple[float, float]:
+        return self.low_hz, self.high_hz
+
+    def bins(self, spectrogram: Spectrogram) -> tuple[int, int]:
+        """The first bin in the band, and one past the last."""
+        frequencies_hz = spectrogram.frequencies_hz
+        first = np.searchsorted(frequencies_hz, self.low_hz)
+        return int(first), int(np.searchsorted(frequencies_hz, self.high_hz, "right"))
