@@ -1,0 +1,1 @@
+"""Figures and offline HTML reports."""
