@@ -25,7 +25,7 @@ from squeakscope.dsp.stft import Stft
 from squeakscope.io.atomic import atomic_path
 
 PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
-"""Okabe and Ito's colours, which readers with any common colour blindness can tell apart, with grey for yellow."""
+"""Okabe and Ito's colours, safe for the common kinds of colour blindness, with grey in place of yellow."""
 INK, MUTED = "#222222", "#777777"
 PAGE_WIDTH_IN = 7.2
 """A journal's two columns."""
