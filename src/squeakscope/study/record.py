@@ -1,0 +1,218 @@
+"""A study's record: where it is, its settings, its runs and its recordings."""
+
+import datetime
+import json
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Self
+
+import pandas as pd
+from filelock import FileLock, Timeout
+
+from squeakscope.core.errors import StudyError
+from squeakscope.core.recording import Recording
+from squeakscope.core.version import VERSION
+from squeakscope.io.audio import open_recording
+from squeakscope.io.sheet import read_sheet
+from squeakscope.io.tables import path_from
+from squeakscope.pipeline.recipe import Recipe, build_recipe
+from squeakscope.study.database import FILE_NAME, Database, now
+from squeakscope.study.info import Info
+
+_RECORDINGS = (
+    "SELECT recording_id, recording, status, calls, duration_s, sample_rate, channels, low_hz, high_hz, "
+    "trim(flags || ';' || notes, ';') AS flags, error, coalesce(kind, 'run') AS origin, run_id, checksum "
+    "FROM recordings LEFT JOIN runs USING (run_id) WHERE status != 'removed' ORDER BY recording"
+)
+
+
+class Record:
+    """The part of `Study` that does not concern single calls."""
+
+    def __init__(self, folder: str | Path) -> None:
+        self.folder = Path(os.path.abspath(folder))  # noqa: PTH100 (resolve() would expand mapped drives)
+        self.database = Database(self.folder / FILE_NAME)
+
+    @classmethod
+    def open(cls, folder: str | Path) -> Self:
+        """Open a study by its folder, or by the path of its `study.sqlite`."""
+        study = cls(Path(folder).parent if Path(folder).name == FILE_NAME else folder)
+        if not study.database.exists():
+            raise StudyError(
+                f"{folder}: there is no study here. Give the folder that holds {FILE_NAME}, "
+                "or make one with `squeakscope run`."
+            )
+        return study
+
+    @classmethod
+    def create(
+        cls,
+        folder: str | Path,
+        *,
+        name: str | None = None,
+        audio_folder: str | Path | None = None,
+        exist_ok: bool = False,
+    ) -> Self:
+        """Make an empty study. With `exist_ok`, one that is already there is opened as it is."""
+        study = cls(folder)
+        if study.database.exists():
+            if exist_ok:
+                return study
+            raise StudyError(f"{folder}: there is already a study here. Open it, or choose another folder.")
+        info = Info.parse({"name": name or study.folder.name or "Study", "date": datetime.date.today()})
+        try:
+            study.folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise StudyError(
+                f"{folder}: cannot be made into a study's folder ({error.strerror}). Choose another place."
+            ) from error
+        with study.exclusive():
+            if not study.database.exists():
+                study.database.create({"info": info.model_dump(mode="json")})
+        if audio_folder is not None:
+            study.set_audio_folder(audio_folder)
+        return study
+
+    @contextmanager
+    def exclusive(self) -> Iterator[None]:
+        """Held by a run or an import, so that a second one is refused. Reading and reviewing go on."""
+        lock = FileLock(self.folder / "study.lock")
+        try:
+            lock.acquire(blocking=False)
+        except Timeout as error:
+            raise StudyError(
+                f"{self.folder}: another run or import is writing this study. Wait for it, or stop it."
+            ) from error
+        except OSError as error:
+            raise StudyError(
+                f"{self.folder}: cannot be changed ({error.strerror}). Copy it to a folder of your own."
+            ) from error
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def setting(self, name: str, default: Any = None) -> Any:
+        """A JSON value that the study remembers, such as `compare` or `events`."""
+        with self.database.read() as db:
+            return db.setting(name, default)
+
+    def set_setting(self, name: str, value: Any) -> None:
+        if self.setting(name) != value:
+            with self.database.write() as db:
+                db.set_setting(name, value)
+
+    @property
+    def stamp(self) -> str:
+        """Differs after any change at all, so what was made from an equal stamp is up to date."""
+        return self.setting("stamp")
+
+    @property
+    def info(self) -> Info:
+        return Info.parse(self.setting("info"))
+
+    def set_info(self, info: Info) -> None:
+        self.set_setting("info", info.model_dump(mode="json"))
+
+    @property
+    def recipe(self) -> Recipe:
+        """The recipe that the next run uses unless it is given options. `runs()` has those used so far."""
+        return build_recipe(settings=self.setting("recipe"))
+
+    def set_recipe(self, recipe: Recipe) -> None:
+        self.set_setting("recipe", recipe.to_dict())
+
+    @property
+    def audio_folder(self) -> Path | None:
+        """Where the audio is: where it lay relative to the study, or else where it last was."""
+        with self.database.read() as db:
+            places = [Path(os.path.normpath(self.folder / place)) for place in db.setting("audio_folder", ())]
+            if len(set(places)) < 2:
+                return places[0] if places else None
+            names = [name for (name,) in db.execute("SELECT recording FROM recordings LIMIT 20")]
+        return max(
+            places, key=lambda place: (sum((place / name).is_file() for name in names), place.is_dir())
+        )
+
+    def set_audio_folder(self, folder: str | Path) -> None:
+        """Say where the next run looks. To find a study's lost audio there, use `study.files.relink`."""
+        if not Path(folder).is_dir():
+            raise StudyError(f"{folder}: there is no such folder. Give the folder that holds the recordings.")
+        self.set_setting("audio_folder", self.places(folder))
+
+    def places(self, path: str | Path) -> list[str]:
+        """How a path is remembered: relative to the study, if they share a drive, and in full."""
+        return [path_from(path, self.folder), os.path.abspath(path)]  # noqa: PTH100
+
+    def audio_path(self, recording: str) -> Path:
+        """The path of one of the study's recordings. Any other name raises StudyError."""
+        with self.database.read() as db:
+            db.recording_id(recording)
+        return (self.audio_folder or self.folder) / recording
+
+    def open_recording(self, recording: str) -> Recording:
+        """A recording's audio, at the sample rate at which its calls were found."""
+        with self.database.read() as db:
+            query = "SELECT recipe FROM recordings JOIN runs USING (run_id) WHERE recording = ?"
+            row = db.execute(query, (recording,)).fetchone()
+            recipe = json.loads(row[0]) if row else db.setting("recipe", {})
+        return open_recording(self.audio_path(recording), recipe.get("sample_rate"))
+
+    def sheet(self) -> pd.DataFrame | None:
+        """The study's copy of its animal sheet, as `read_sheet` gave it, or None if it has none."""
+        stored = self.setting("sheet")
+        if stored is None:
+            return None
+        return pd.DataFrame(
+            {name: pd.Series(values, stored["index"], dtype) for name, dtype, values in stored["columns"]}
+        )
+
+    def set_sheet(self, sheet: str | Path | pd.DataFrame | None) -> None:
+        """Copy in a sheet from a file, which later runs read again, or from a table as `read_sheet` gives."""
+        stored = places = None
+        if isinstance(sheet, str | Path):
+            sheet, places = read_sheet(sheet), self.places(sheet)
+        if sheet is not None:
+            columns = [
+                [name, str(column.dtype), column.astype(object).where(column.notna(), None).tolist()]
+                for name, column in sheet.items()
+            ]
+            stored = json.loads(json.dumps({"index": sheet.index.tolist(), "columns": columns}, default=str))
+        with self.database.write() as db:
+            db.set_setting("sheet", stored)
+            db.set_setting("sheet_file", places)
+
+    def begin_run(self, kind: str, recipe: Recipe, inputs: Mapping[str, str] | None = None) -> int:
+        """Record a `run` or an `import`, with the checksums of its models or tables, and return its id."""
+        row = (kind, now(), VERSION, json.dumps(recipe.to_dict()), json.dumps(dict(inputs or {})))
+        with self.database.write() as db:
+            return db.execute("INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?)", row).lastrowid or 0
+
+    def runs(self) -> list[dict[str, Any]]:
+        """Oldest first: `run_id`, `kind` (run or import), `started`, `version`, `recipe` and `inputs`."""
+        with self.database.read() as db:
+            rows = db.execute("SELECT * FROM runs ORDER BY run_id").fetchall()
+        names = ("run_id", "kind", "started", "version", "recipe", "inputs")
+        return [dict(zip(names, (*row[:4], *map(json.loads, row[4:])), strict=True)) for row in rows]
+
+    def checks(self) -> pd.DataFrame:
+        """One row a channel: `recording`, and the fields of `ChannelCheck` with `flags` joined by ";"."""
+        with self.database.read() as db:
+            query = "SELECT recording, checks FROM recordings WHERE status = 'ok' ORDER BY recording"
+            rows = [
+                {"recording": name, **check, "flags": ";".join(check["flags"])}
+                for name, checks in db.execute(query)
+                for check in json.loads(checks)
+            ]
+        names = ["recording", "channel", "noise_db", "clipped_fraction", "tones_hz", "flags"]
+        return pd.DataFrame(rows, columns=names)
+
+    def _recordings(self) -> pd.DataFrame:
+        with self.database.read() as db:
+            cursor = db.execute(_RECORDINGS)
+            table = pd.DataFrame(cursor.fetchall(), columns=[column[0] for column in cursor.description])
+        whole = dict.fromkeys(("calls", "sample_rate", "channels", "run_id"), "Int64")
+        text = dict.fromkeys(("recording", "status", "flags", "error", "origin", "checksum"), str)
+        return table.astype(whole | text | dict.fromkeys(("duration_s", "low_hz", "high_hz"), float))
