@@ -43,7 +43,7 @@ def noise_floor(spectrogram: Spectrogram) -> Floats:
     call is not, even if it fills nearly all of the block. Digital silence is passed over.
     """
     power = spectrogram.values
-    floor = _quiet_mean(power, min(_CHUNK_FRAMES, max(len(power), 1)))
+    floor = _quiet_mean(power, _CHUNK_FRAMES)
     if len(power) * spectrogram.hop_s < _SHORTEST_TONE_S and len(floor):
         padded = np.pad(floor, _SMOOTHING_BINS // 2, mode="reflect")
         floor = np.median(np.lib.stride_tricks.sliding_window_view(padded, _SMOOTHING_BINS), axis=1)
@@ -52,19 +52,19 @@ def noise_floor(spectrogram: Spectrogram) -> Floats:
 
 @compiled
 def _quiet_mean(power: Floats, chunk_frames: int) -> Floats:
-    chunks, bins = len(power) // chunk_frames, power.shape[1]
-    means = np.zeros((chunks, bins), np.float32)
-    sounding = 0
-    for chunk in range(chunks):
-        mean = means[sounding]
-        mean[:] = 0
-        silent = False
-        for frame in range(chunk * chunk_frames, (chunk + 1) * chunk_frames):
-            row = power[frame]
+    bins = power.shape[1]
+    means = np.zeros((len(power) // chunk_frames + 1, bins), np.float32)
+    sounding = filled = 0
+    for frame in range(len(power) if bins else 0):
+        row, mean = power[frame], means[sounding]
+        if row[0] + row[bins // 2] > 0:
             for i in range(bins):
                 mean[i] += row[i]
-            silent |= bins > 0 and row[0] + row[bins // 2] == 0
-        sounding += not silent
+            filled += 1
+            if filled == chunk_frames:
+                sounding, filled = sounding + 1, 0
+    if filled and not sounding:
+        sounding, chunk_frames = 1, filled
     level = np.full(bins, np.inf if sounding else 0, np.float32)
     for chunk in range(sounding):
         for i in range(bins):

@@ -24,6 +24,10 @@ STAGES: dict[str, MethodTable[Any]] = {
     "classifier": CLASSIFIERS,
 }
 DEFAULT_METHODS = {"detector": "squeaknet", "classifier": "rules"}
+# Settings that name a file, which a settings file gives relative to itself.
+_FILES = ("model", "noise_file")
+# Published presets that include a denoiser.
+_PRESET_DENOISERS = {("gac", "gac5"): "gate"}
 _MODEL_KINDS = {"detector": "detector", "filter": "noise-filter", "classifier": "classifier"}
 
 
@@ -88,8 +92,7 @@ def build_recipe(**options: Unpack[RecipeOptions]) -> Recipe:
     )
     sections = {stage: dict(getattr(general, stage)) for stage in STAGES}
     for section in sections.values():
-        if isinstance(section.get("model"), str):
-            section["model"] = folder / section["model"]
+        section |= {name: folder / section[name] for name in _FILES if isinstance(section.get(name), str)}
 
     _switch(sections["denoiser"], "denoiser", options.get("denoise"))
     _switch(sections["filter"], "filter", options.get("filter"))
@@ -100,6 +103,8 @@ def build_recipe(**options: Unpack[RecipeOptions]) -> Recipe:
         name: value for name, value in (("model", model), ("preset", options.get("preset"))) if value
     }
     detector |= options.get("values") or {}
+    if implied := _PRESET_DENOISERS.get((str(detector.get("method")), str(detector.get("preset")))):
+        sections["denoiser"].setdefault("method", implied)
 
     choices: dict[str, Any] = {stage: _choose(stage, section) for stage, section in sections.items()}
     return Recipe(
@@ -129,6 +134,7 @@ def _choose(stage: str, section: dict[str, Any]) -> Choice | None:
                 f"The [{stage}] settings name no method. Add one of: {', '.join(STAGES[stage].names)}."
             )
         return None
-    if isinstance(section.get("model"), str | Path):
-        section["model"] = Path(section["model"]).absolute()
+    section |= {
+        name: Path(section[name]).absolute() for name in _FILES if isinstance(section.get(name), str | Path)
+    }
     return STAGES[stage].choose(method, section.pop("preset", None), section)

@@ -1,0 +1,31 @@
+"""`simulate`: recordings with known calls."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from squeakscope.core.errors import OutputError, SettingsError
+from squeakscope.core.progress import Progress, no_progress
+from squeakscope.simulation.scene import SceneSettings
+from squeakscope.simulation.study import write_scenes
+
+MAX_RECORDINGS = 10_000
+
+
+def simulate(
+    output: str | Path, *, recordings: int = 3, seed: int = 0, progress: Progress = no_progress, **scene: Any
+) -> pd.DataFrame:
+    """Write simulated recordings and truth.csv to a folder, and return the true calls.
+
+    `scene` takes the fields of `SceneSettings`, such as `duration_s`, `voice` and `conditions`.
+    """
+    if not 1 <= recordings <= MAX_RECORDINGS:
+        raise SettingsError(f"recordings = {recordings}: must be from 1 to {MAX_RECORDINGS}.")
+    settings, folder = SceneSettings.parse(scene), Path(output)
+    if (folder / "truth.csv").exists() and not (folder / "truth.contours.csv").exists():
+        raise OutputError(f"{folder}: holds a truth.csv that was not simulated. Choose another folder.")
+    if earlier := sorted(folder.glob("simulated_*.wav"))[recordings:]:
+        raise OutputError(f"{earlier[0]}: the new truth.csv would not cover it. Choose another folder.")
+    names = [f"simulated_{number + 1:04d}.wav" for number in range(recordings)]
+    return write_scenes(folder, dict.fromkeys(names, settings), seed, progress)
