@@ -1,0 +1,61 @@
+"""Which files are recordings."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from squeakscope.core.errors import AudioError
+
+AUDIO_SUFFIXES = (".wav", ".flac", ".w64", ".rf64", ".bwf", ".aif", ".aiff")
+_SYSTEM_FOLDERS = ("$RECYCLE.BIN", "System Volume Information", "__MACOSX")
+
+
+def find_recordings(paths: str | Path | Iterable[str | Path]) -> list[Path]:
+    """The files named, and the audio in and below the folders named, each once.
+
+    A folder's files are in natural order (`pup2` before `pup10`), without hidden ones. A named file is
+    returned even if it is missing, so that it fails alone when it is opened.
+    """
+    given = [Path(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+    found: dict[str, Path] = {}
+    for path in given:
+        for file in sorted(_walk(path), key=natural_order) if _is_folder(path) else [path]:
+            found.setdefault(os.path.normcase(os.path.realpath(file)), file)
+    if not found:
+        raise AudioError(
+            f"{', '.join(map(str, given)) or 'The input'}: holds no recordings ({', '.join(AUDIO_SUFFIXES)}). "
+            "Give audio files or a folder of them."
+        )
+    return list(found.values())
+
+
+def is_audio_name(name: str) -> bool:
+    return name.lower().endswith(AUDIO_SUFFIXES)
+
+
+def natural_order(path: str | Path) -> tuple[list[list[str | int]], str]:
+    """A sort key that ignores letter case and compares runs of digits as numbers."""
+    parts = (re.split(r"([0-9]+)", part.casefold()) for part in Path(path).parts)
+    return [[int(run) if place % 2 else run for place, run in enumerate(part)] for part in parts], str(path)
+
+
+def _is_folder(path: Path) -> bool:
+    return os.path.isdir(path)  # noqa: PTH112 - unlike Path.is_dir, it never raises
+
+
+def _walk(top: Path) -> Iterator[Path]:
+    def refuse(error: OSError) -> None:
+        raise AudioError(
+            f"{error.filename}: the folder cannot be listed ({error.strerror}). "
+            "Check its permissions, or move it out of the way."
+        ) from error
+
+    seen = set()
+    for folder, subfolders, names in os.walk(top, onerror=refuse, followlinks=True):
+        if (real := os.path.realpath(folder)) in seen:
+            subfolders.clear()
+            continue
+        seen.add(real)
+        subfolders[:] = sorted(name for name in subfolders if name[0] != "." and name not in _SYSTEM_FOLDERS)
+        yield from (Path(folder, name) for name in names if name[0] != "." and is_audio_name(name))
