@@ -1,9 +1,10 @@
 """A table as its cells, which become numbers only when a column is asked for as numbers."""
 
 import re
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ from numpy.typing import NDArray
 from squeakscope.core.arrays import Bools, Floats, Ints
 from squeakscope.core.errors import TableError
 from squeakscope.io.tables_rows import MAX_COLUMNS, Rows, open_rows
-from squeakscope.io.tables_text import column_key, unguard_formula
+from squeakscope.io.tables_text import column_key, fold, unguard_formula
 
 MAX_ROWS = 10_000_000
 IDENTIFIERS = ("recording", "animal", "litter", "group", "label", "event")
@@ -26,6 +27,8 @@ _MISSING = frozenset(("", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–"
 _NUMBER = re.compile(r"[-+]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e[-+]?[0-9]+)?|[-+]?inf", re.IGNORECASE)
 _GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}([., '’])[0-9]{3}(\1[0-9]{3})*((?!\1)[.,][0-9]+)?")
 _AMBIGUOUS = re.compile(r"[-+]?[1-9][0-9]{0,2}([.,])[0-9]{3}")
+# In Aa or Ob/ob, letter case tells two alleles apart.
+_ALLELE_PAIR = re.compile(r"([^\W\d_])\1|(\w+)/\2")
 _CODE = re.compile(r"0[0-9]+|[0-9]{16,}|[0-9]+[eE][0-9]+")
 
 
@@ -41,18 +44,21 @@ class Cells:
     """The lines above the header."""
     decimal_marks: str = "."
     """The decimal marks that the table shows beyond doubt."""
-    _by_key: dict[str, str] = field(init=False, default_factory=dict)
+    headings: dict[str, str] = field(init=False, default_factory=dict)
+    """The heading as typed, by its `column_key`."""
 
     def __post_init__(self) -> None:
         for heading in self.columns:
-            self._by_key.setdefault(column_key(heading), heading)
+            key = column_key(heading)
+            if key == heading or key not in self.headings:
+                self.headings[key] = heading
 
     def __len__(self) -> int:
         return len(self.rows)
 
     def find(self, *names: str) -> str | None:
         """The heading of the first of these columns that the table has, in any letter case and spacing."""
-        headings = (name if name in self.columns else self._by_key.get(column_key(name)) for name in names)
+        headings = (name if name in self.columns else self.headings.get(column_key(name)) for name in names)
         return next((heading for heading in headings if heading is not None), None)
 
     def require(self, *names: str) -> str:
@@ -65,7 +71,10 @@ class Cells:
 
     def select(self, keep: Bools) -> "Cells":
         columns = {heading: values[keep] for heading, values in self.columns.items()}
-        return Cells(self.source, columns, self.rows[keep], self.preamble, self.decimal_marks)
+        return replace(self, columns=columns, rows=self.rows[keep])
+
+    def with_column(self, heading: str, values: NDArray[Any]) -> "Cells":
+        return replace(self, columns=self.columns | {heading: values})
 
     def refuse(self, bad: Bools, problem: str, heading: str | None = None) -> None:
         """Raise an error that names the first bad row, and its value under `heading`, if there is one."""
@@ -94,6 +103,27 @@ class Cells:
             except ValueError as error:
                 self.refuse(codes == code, str(error), heading)
         return numbers[codes]
+
+    def channels(self, heading: str) -> Floats:
+        """The column as channel numbers, with NaN for blanks."""
+        numbers = self.numbers(heading)
+        bad = (numbers < 1) | (numbers > 0xFFFF) | (np.floor(numbers) < numbers)
+        self.refuse(bad, "but channels are whole numbers from 1. Correct it.", heading)
+        return numbers
+
+    def spelt_alike(self, heading: str) -> NDArray[np.object_]:
+        """The column as text. Values that differ only in letter case or spacing get the commonest spelling."""
+        texts = [" ".join(text.split()) for text in self.text(heading)]
+        spellings = defaultdict(list)
+        for text, _ in Counter(texts).most_common():
+            spellings[fold(text)].append(text)
+        for key, variants in spellings.items():
+            if len(variants) > 1 and _ALLELE_PAIR.fullmatch(key):
+                raise TableError(
+                    f"{self.source}: '{heading}' holds {listed(variants)}, which differ only in letter case. "
+                    "Spell them alike if they are the same, or else give them names that differ in more."
+                )
+        return np.array([spellings[fold(text)][0] for text in texts], object)
 
     def typed(self, heading: str) -> Any:
         """The column as numbers if it holds nothing else and names nothing; otherwise as text."""
@@ -127,8 +157,8 @@ def read_cells(
     """Read a CSV, TSV or Excel table, without its title rows and empty rows.
 
     The `known` headings, as `column_key` gives them, help to find the header. The `numeric` ones are converted
-    while reading, to save memory. With `header_optional`, a table that shows no known heading and starts
-    with numbers gets the headings 1, 2, 3 and so on.
+    while reading, to save memory. With `header_optional`, a table that starts with numbers and shows no
+    header gets the headings 1, 2, 3 and so on.
     """
     if isinstance(table, pd.DataFrame):
         return _frame_cells(table)
@@ -151,9 +181,8 @@ def _collect(
     source: str, rows: Rows, known: Collection[str], numeric: Collection[str], header_optional: bool
 ) -> Cells:
     first = next((row for row in rows.head if any(map(str.strip, row))), [])
-    headless = (
-        header_optional and not rows.score[0] and any(_NUMBER.fullmatch(cell.strip()) for cell in first)
-    )
+    has_number = any(_NUMBER.fullmatch(cell.strip()) for cell in first)
+    headless = header_optional and has_number and rows.score[0] < 2
     if headless or not first:
         header, skipped = [], 0
     else:

@@ -7,7 +7,7 @@ import stat
 import warnings
 import zipfile
 import zlib
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -96,8 +96,8 @@ def _text_rows(path: Path, known: Collection[str]) -> Iterator[Rows]:
             raise TableError(f"{path}: is not a table of text. {_SAVE_AGAIN}")
         return line
 
-    def split(lines: Any, separator: str) -> Iterator[list[str]]:
-        return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    def split(lines: Iterable[str], separator: str, strict: bool = False) -> Iterator[list[str]]:
+        return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
     def fitness(separator: str) -> tuple[int, int, int]:
         try:
@@ -113,7 +113,7 @@ def _text_rows(path: Path, known: Collection[str]) -> Iterator[Rows]:
             lines = map(checked, iter(lambda: file.readline(_MAX_LINE_CHARACTERS), ""))
             first_lines = list(islice(lines, _HEAD_ROWS))
             separator = max("\t;,|", key=fitness)
-            rows = split(chain(first_lines, lines), separator)
+            rows = split(chain(first_lines, lines), separator, strict=True)
             head = list(islice(rows, _HEAD_ROWS))
             yield Rows(head, rows, separator, *_find_header(head, known))
     except UnicodeDecodeError as error:
