@@ -1,5 +1,6 @@
 """Measuring the boxes that a user draws."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -21,8 +22,10 @@ def measure_boxes(study: Record, calls: list[dict[str, Any]]) -> tuple[pd.DataFr
     table["start_s"], table["end_s"] = np.clip([table["start_s"], table["end_s"]], 0, recording.duration_s)
     if not (table["end_s"] - table["start_s"]).between(1e-9, MAX_CALL_S).all():
         raise StudyError(f"{name}: a call must lie in the recording and last {MAX_CALL_S:.0f} s at most.")
+    used = study.settings_used(name)
+    recipe = replace(study.recipe, sample_rate=used.get("sample_rate"), species=used.get("species", "mouse"))
     with local_workers(1) as workers:
-        described = describe_calls(table, study.recipe, workers)
+        described = describe_calls(table, replace(recipe, filter=None), workers)
     if described.errors:
         raise StudyError(described.errors[0])
     return described.calls, described.contours

@@ -2,10 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
+from squeakscope.core.calls import NUMBER_COLUMNS
 from squeakscope.core.version import VERSION
-from squeakscope.io.tables import write_table
+from squeakscope.io.tables import path_from, write_table
+from squeakscope.io.tables_write import rounded
 from squeakscope.study.study import Study
 
 CALLS, RECORDINGS = "calls.csv", "recordings.csv"
@@ -30,10 +35,19 @@ def write_tables(study: Study) -> None:
     """Bring calls.csv and recordings.csv up to date."""
 
     def write() -> None:
-        write_table(study.recordings(), study.folder / RECORDINGS)
-        write_table(study.calls(), study.folder / CALLS)
+        write_table(recordings_table(study, study.folder), study.folder / RECORDINGS)
+        calls = study.calls()
+        for name in NUMBER_COLUMNS:
+            calls[name] = rounded(name, calls[name])
+        write_table(calls, study.folder / CALLS)
 
-    refresh(study, (CALLS, RECORDINGS), write)
+    refresh(study, (CALLS, RECORDINGS), write, path_from(study.audio_folder or "", study.folder))
+
+
+def recordings_table(study: Study, folder: Path) -> pd.DataFrame:
+    """The study's recordings, with each one's `path` from a folder."""
+    table, audio = study.recordings(), study.audio_folder or study.folder
+    return table.assign(path=[path_from(audio / name, folder) for name in table["recording"]])
 
 
 def _fingerprints(study: Study, names: Sequence[str]) -> list[list[int]]:

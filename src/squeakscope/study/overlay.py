@@ -44,7 +44,8 @@ def blank_detections(call_ids: Ints) -> Columns:
 
 def read_detections(db: Transaction, recording_id: int) -> Columns:
     row = db.execute("SELECT packed FROM detections WHERE recording_id = ?", (recording_id,)).fetchone()
-    return blank_detections(np.empty(0, np.int64)) | (unpack_columns(row[0]) if row else {})
+    stored = unpack_columns(row[0]) if row else {"call_id": np.empty(0, np.int64)}
+    return blank_detections(stored["call_id"]) | stored
 
 
 def read_calls(db: Transaction, recording_id: int) -> Columns:

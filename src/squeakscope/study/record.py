@@ -11,20 +11,24 @@ from typing import Any, Self
 import pandas as pd
 from filelock import FileLock, Timeout
 
-from squeakscope.core.errors import StudyError
+from squeakscope.core.errors import AudioError, StudyError
 from squeakscope.core.recording import Recording
 from squeakscope.core.version import VERSION
 from squeakscope.io.audio import open_recording
+from squeakscope.io.audio_files import natural_order
 from squeakscope.io.sheet import read_sheet
 from squeakscope.io.tables import path_from
 from squeakscope.pipeline.recipe import Recipe, build_recipe
 from squeakscope.study.database import FILE_NAME, Database, now
+from squeakscope.study.identity import glance, identify
 from squeakscope.study.info import Info
+from squeakscope.study.recipes import keep_models
 
+OUTPUTS = ("calls.csv", "recordings.csv", "animals.csv", "comparisons.csv", "report.html")
 _RECORDINGS = (
     "SELECT recording_id, recording, status, calls, duration_s, sample_rate, channels, low_hz, high_hz, "
     "trim(flags || ';' || notes, ';') AS flags, error, coalesce(kind, 'run') AS origin, run_id, checksum "
-    "FROM recordings LEFT JOIN runs USING (run_id) WHERE status != 'removed' ORDER BY recording"
+    "FROM recordings LEFT JOIN runs USING (run_id) WHERE status != 'removed'"
 )
 
 
@@ -61,6 +65,10 @@ class Record:
             if exist_ok:
                 return study
             raise StudyError(f"{folder}: there is already a study here. Open it, or choose another folder.")
+        if taken := [output for output in OUTPUTS if (study.folder / output).exists()]:
+            raise StudyError(
+                f"{folder}: holds {taken[0]}, which a study would overwrite. Give it a folder of its own."
+            )
         info = Info.parse({"name": name or study.folder.name or "Study", "date": datetime.date.today()})
         try:
             study.folder.mkdir(parents=True, exist_ok=True)
@@ -119,10 +127,22 @@ class Record:
     @property
     def recipe(self) -> Recipe:
         """The recipe that the next run uses unless it is given options. `runs()` has those used so far."""
-        return build_recipe(settings=self.setting("recipe"))
+        return build_recipe(settings=self.recipe_settings())
+
+    def recipe_settings(self) -> dict[str, Any]:
+        """The recipe as stored. A model file that is no longer there is replaced by the study's copy."""
+        with self.database.read() as db:
+            settings, copies = db.setting("recipe", {}), db.setting("model_copies", {})
+        for stage, copy in copies.items():
+            if not Path(settings[stage]["model"]).is_file():
+                settings[stage]["model"] = str(self.folder / copy)
+        return settings
 
     def set_recipe(self, recipe: Recipe) -> None:
-        self.set_setting("recipe", recipe.to_dict())
+        copies = keep_models(recipe, self.folder)
+        with self.database.write() as db:
+            db.set_setting("recipe", recipe.to_dict())
+            db.set_setting("model_copies", copies)
 
     @property
     def audio_folder(self) -> Path | None:
@@ -153,12 +173,28 @@ class Record:
         return (self.audio_folder or self.folder) / recording
 
     def open_recording(self, recording: str) -> Recording:
-        """A recording's audio, at the sample rate at which its calls were found."""
+        """A recording's audio, at the sample rate at which its calls were found.
+
+        Raises AudioError if the file is gone, or if another has taken its name.
+        """
+        path = self.audio_path(recording)
+        with self.database.read() as db:
+            query = "SELECT size, checksum, notes FROM recordings WHERE recording = ?"
+            size, checksum, notes = db.execute(query, (recording,)).fetchone()
+        found = identify(path) if "audio_missing" in notes else glance(path)
+        if checksum and (found.size != size or found.checksum not in ("", checksum)):
+            cause = "is missing" if found.size is None else "is not the file that was analysed"
+            raise AudioError(
+                f"{path}: {cause}. Relink the audio, or run the study on the folder that holds it."
+            )
+        return open_recording(path, self.settings_used(recording).get("sample_rate"))
+
+    def settings_used(self, recording: str) -> dict[str, Any]:
+        """The recipe that gave a recording's calls, as `Recipe.to_dict` gives it."""
         with self.database.read() as db:
             query = "SELECT recipe FROM recordings JOIN runs USING (run_id) WHERE recording = ?"
             row = db.execute(query, (recording,)).fetchone()
-            recipe = json.loads(row[0]) if row else db.setting("recipe", {})
-        return open_recording(self.audio_path(recording), recipe.get("sample_rate"))
+            return json.loads(row[0]) if row else db.setting("recipe", {})
 
     def sheet(self) -> pd.DataFrame | None:
         """The study's copy of its animal sheet, as `read_sheet` gave it, or None if it has none."""
@@ -173,6 +209,10 @@ class Record:
         """Copy in a sheet from a file, which later runs read again, or from a table as `read_sheet` gives."""
         stored = places = None
         if isinstance(sheet, str | Path):
+            if Path(sheet).resolve() in [(self.folder / name).resolve() for name in OUTPUTS]:
+                raise StudyError(
+                    f"{sheet}: the study writes this file itself. Keep the sheet somewhere else."
+                )
             sheet, places = read_sheet(sheet), self.places(sheet)
         if sheet is not None:
             columns = [
@@ -212,7 +252,8 @@ class Record:
     def _recordings(self) -> pd.DataFrame:
         with self.database.read() as db:
             cursor = db.execute(_RECORDINGS)
-            table = pd.DataFrame(cursor.fetchall(), columns=[column[0] for column in cursor.description])
+            rows = sorted(cursor, key=lambda row: natural_order(row[1]))
+            table = pd.DataFrame(rows, columns=[column[0] for column in cursor.description])
         whole = dict.fromkeys(("calls", "sample_rate", "channels", "run_id"), "Int64")
         text = dict.fromkeys(("recording", "status", "flags", "error", "origin", "checksum"), str)
         return table.astype(whole | text | dict.fromkeys(("duration_s", "low_hz", "high_hz"), float))

@@ -1,7 +1,7 @@
 """Writing a recording's result, so that call ids and review edits carry over from its previous one."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from squeakscope.core.errors import StudyError
 from squeakscope.pipeline.runner import RecordingResult
 from squeakscope.study.columns import join, pack_columns, pack_contour, take, to_columns
 from squeakscope.study.database import Transaction
+from squeakscope.study.identity import Identity
 from squeakscope.study.overlay import (
     IDS_A_RECORDING,
     LATEST_EDITS,
@@ -23,15 +24,6 @@ from squeakscope.study.rematching import rematch
 # The study works these out whenever calls are read.
 _DERIVED = ("recording", "interval_s", "reviewed", "relabelled")
 _BOX = ("channel", "start_s", "end_s", "low_hz", "high_hz")
-
-
-@dataclass(frozen=True)
-class Identity:
-    """What tells one audio file from another. Size and time only say when the checksum must be redone."""
-
-    size: int | None = None
-    modified_ns: int | None = None
-    checksum: str = ""
 
 
 def allocate_ids(db: Transaction, recording_id: int, count: int) -> Ints:
@@ -56,6 +48,7 @@ def store_result(
         "error": result.error,
         "run_id": run_id,
         "job": job,
+        "notes": "",
         "channel_groups": json.dumps(result.source.channel_groups),
         **{
             key: getattr(result, key)

@@ -12,16 +12,17 @@ from squeakscope.core.arrays import Columns
 from squeakscope.core.calls import KEPT
 from squeakscope.core.contour import Contour
 from squeakscope.core.errors import StudyError
+from squeakscope.io.audio_files import natural_order
 from squeakscope.pipeline.runner import RecordingResult
 from squeakscope.study import overlay, review, storing
 from squeakscope.study.accuracy import AccuracyCheck
 from squeakscope.study.columns import join, take, to_table
 from squeakscope.study.database import Transaction
 from squeakscope.study.edits import Edit
+from squeakscope.study.identity import Identity
 from squeakscope.study.measuring import measure_boxes
 from squeakscope.study.record import Record
 from squeakscope.study.review import Change
-from squeakscope.study.storing import Identity
 
 _REMEMBERED_RECORDINGS = 4
 
@@ -169,9 +170,8 @@ class Study(Record):
             if recording is not None:
                 yield self._calls_of(db, db.recording_id(recording))
                 return
-            ids = db.execute("SELECT recording_id FROM recordings WHERE status = 'ok' ORDER BY recording")
-            ids = [one for (one,) in ids]
-        for recording_id in ids or [0]:
+            ids = dict(db.execute("SELECT recording, recording_id FROM recordings WHERE status = 'ok'"))
+        for recording_id in [ids[name] for name in sorted(ids, key=natural_order)] or [0]:
             with self.database.read() as db:
                 calls = overlay.read_calls(db, recording_id)
             yield calls

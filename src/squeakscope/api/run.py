@@ -1,0 +1,120 @@
+"""`run`: analyse a folder of recordings as a study, and report on it."""
+
+import os
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Unpack
+
+import pandas as pd
+
+from squeakscope.core.errors import IncompleteError, StudyError
+from squeakscope.core.progress import Progress, no_progress
+from squeakscope.pipeline.executors import local_workers
+from squeakscope.pipeline.recipe import RecipeOptions
+from squeakscope.study import Study
+from squeakscope.study.analysis import Work, analyse_folder
+from squeakscope.study.animals import assign_animals, current_sheet
+from squeakscope.study.files import list_files
+from squeakscope.study.outputs import refresh, write_tables
+from squeakscope.study.recipes import changed_recipe
+
+_REPORT_FILES = ("report.html", "animals.csv", "comparisons.csv")
+
+
+@dataclass(frozen=True)
+class StudyResult:
+    """What `run`, `import_tables` and `demo` return."""
+
+    study: Study
+    recordings: pd.DataFrame
+    """As in recordings.csv."""
+    done: int
+    """How many recordings were analysed or imported this time."""
+    headline: list[str]
+    """The report's findings, a sentence each."""
+    notes: list[str]
+    """What the user should know, such as sheet rows that match no file."""
+    errors: list[str]
+
+    @property
+    def report(self) -> Path:
+        return self.study.folder / _REPORT_FILES[0]
+
+
+def run(
+    folder: str | Path | None,
+    output: str | Path,
+    *,
+    sheet: str | Path | None = None,
+    compare: str | None = None,
+    scheduler: str | None = None,
+    jobs: int | None = None,
+    progress: Progress = no_progress,
+    **options: Unpack[RecipeOptions],
+) -> StudyResult:
+    """Make or update the study in the folder `output`, and write its tables and report.
+
+    Only what is new or changed is analysed. Whatever is not given, the audio folder included, stays as the
+    study has it. With `scheduler`, a Dask cluster does the work. If any file fails, the others are still
+    done and reported, and then IncompleteError is raised, whose `result` is the `StudyResult`.
+    """
+    study = Study(output)
+    exists = study.database.exists()
+    recipe = changed_recipe(study.recipe_settings() if exists else {}, options)
+    if folder is None and (not exists or (folder := study.audio_folder) is None):
+        raise StudyError(f"{output}: the study has no audio folder yet. Give the folder of recordings.")
+    folder = Path(os.path.abspath(folder))  # noqa: PTH100
+    paths = list_files(study, folder)
+    sheet, rows = current_sheet(study, sheet)
+    check_comparison(study, rows, compare)
+    groups = assign_animals(rows, list(paths), sheet).groups
+
+    with ExitStack() as stack:
+        if scheduler is None:
+            workers = stack.enter_context(local_workers(jobs))
+        else:
+            from squeakscope.pipeline.dask_workers import dask_workers
+
+            workers = stack.enter_context(dask_workers(scheduler, progress))
+        study = Study.create(output, exist_ok=True)
+        stack.enter_context(study.exclusive())
+        remember(study, sheet, compare)
+        work = analyse_folder(study, folder, paths, recipe, groups, workers, progress)
+        return finish(study, work, progress)
+
+
+def check_comparison(study: Study, sheet: pd.DataFrame | None, compare: str | None) -> None:
+    """Refuse a column that cannot be compared now, not after an hour of analysis."""
+    if compare is not None:
+        from squeakscope.api.report import check_compare
+
+        check_compare(sheet, compare)
+
+
+def remember(study: Study, sheet: Path | None, compare: str | None) -> None:
+    """Store the choices first, so that a run that is stopped can be resumed without them."""
+    if sheet is not None:
+        study.set_sheet(sheet)
+    if compare is not None:
+        study.set_setting("compare", compare)
+
+
+def finish(study: Study, work: Work, progress: Progress) -> StudyResult:
+    """Write whatever is out of date, and raise IncompleteError if any input failed."""
+
+    def write_report() -> list[str]:
+        from squeakscope.api.report import report
+
+        return list(report(study.folder, progress=progress).headline)
+
+    progress("Writing the tables", 0, 1)
+    write_tables(study)
+    headline = refresh(study, _REPORT_FILES, write_report)
+    recordings = study.recordings()
+    notes = work.notes + assign_animals(study.sheet(), recordings["recording"].tolist()).notes
+    errors = [*work.errors, *(error for error in recordings["error"] if error)]
+    result = StudyResult(study, recordings, work.done, headline, notes, errors)
+    if errors:
+        raise IncompleteError(errors, result)
+    return result

@@ -1,0 +1,72 @@
+"""What the animal sheet means for a run."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pandas as pd
+
+from squeakscope.core.errors import TableError
+from squeakscope.io.sheet import match_sheet, read_sheet
+from squeakscope.io.tables_cells import listed
+from squeakscope.study.record import Record
+
+ChannelGroups = tuple[tuple[int, ...], ...]
+
+
+@dataclass(frozen=True)
+class Assignment:
+    groups: dict[str, ChannelGroups] = field(default_factory=dict)
+    """For each recording whose rows name channels: the sets of channels that hear the same animal."""
+    notes: list[str] = field(default_factory=list)
+    """The rows and files that have no partner."""
+
+
+def current_sheet(study: Record, given: str | Path | None) -> tuple[Path | None, pd.DataFrame | None]:
+    """The sheet's file and rows: the one given, else the study's read again, else the study's copy alone."""
+    if given is None and study.database.exists():
+        places = (study.folder / place for place in study.setting("sheet_file") or ())
+        given = next((place for place in places if place.is_file()), None)
+        if given is None:
+            return None, study.sheet()
+    return (None, None) if given is None else (Path(given), read_sheet(given))
+
+
+def assign_animals(
+    sheet: pd.DataFrame | None, recordings: Sequence[str], source: Path | None = None
+) -> Assignment:
+    """Match the sheet to the recordings. One that matches none of them is refused."""
+    if sheet is None or not recordings:
+        return Assignment()
+    name = str(source or "The sheet")
+    match = match_sheet(sheet, recordings, name)
+    if match.rows.empty:
+        raise TableError(
+            f"{name}: names none of the recordings. It has {listed(match.unmatched_rows, 3)}, "
+            f"but they are {listed(recordings, 3)}. Correct its recording column."
+        )
+    notes = []
+    if match.unmatched_rows:
+        notes.append(f"In the sheet, but no such recording: {listed(match.unmatched_rows, 20)}.")
+    if match.unmatched_files:
+        notes.append(f"Not in the sheet, so in no group: {listed(match.unmatched_files, 20)}.")
+    return Assignment(_channel_groups(match.rows), notes)
+
+
+def _channel_groups(rows: pd.DataFrame) -> dict[str, ChannelGroups]:
+    """Channels go together only if all their rows name the same animals in the same windows."""
+    rows = rows.reindex(columns=["recording", "channel", "animal", "start_s", "end_s"]).dropna(
+        subset="channel"
+    )
+    heard: dict[str, dict[int, set[str]]] = {}
+    for row, recording, channel, animal, *window in rows.itertuples(name=None):
+        who = repr((animal, window) if isinstance(animal, str) and animal else row)
+        heard.setdefault(recording, {}).setdefault(int(channel), set()).add(who)
+    return {
+        recording: tuple(
+            sorted(
+                {tuple(sorted(one for one in channels if channels[one] == who)) for who in channels.values()}
+            )
+        )
+        for recording, channels in heard.items()
+    }
