@@ -6,10 +6,19 @@ from typing import Self
 import numpy as np
 
 from squeakscope.core.arrays import Bools, Floats, Ints
+from squeakscope.core.boxes import Boxes
 from squeakscope.core.spectrogram import Spectrogram
+from squeakscope.dsp.block import Block
+
+# The runner lengthens a block when a call ends within half a margin of its end, so with this margin a
+# detector sees across any gap up to the largest that may be joined.
+MARGIN_S = 0.2
+MAX_GAP_S = MARGIN_S / 2
 
 # Keeps a limit that is a whole number of frames from tipping either way by rounding.
 _SLACK_FRAMES = 1e-6
+# Smoothing may hide a sound for this long at a block's edge.
+_EDGE_S = 0.01
 
 
 @dataclass(frozen=True)
@@ -73,3 +82,11 @@ class Runs:
     def _reduce(self, operation: np.ufunc, values: Floats) -> Floats:
         edges = np.column_stack([self.first, self.stop]).ravel()
         return operation.reduceat(np.append(values, 0), edges)[::2]
+
+
+def begun_earlier(boxes: Boxes, block: Block, min_gap_s: float) -> Bools:
+    """Boxes that may be only the end of a sound, and so slip under a duration limit that all of it exceeds.
+
+    The previous block sees that sound whole and answers for it.
+    """
+    return (boxes.start_s < block.start_s + min_gap_s + _EDGE_S) & (block.start_sample > 0)

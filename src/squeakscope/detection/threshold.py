@@ -11,13 +11,15 @@ from squeakscope.core.arrays import Floats
 from squeakscope.core.boxes import Boxes
 from squeakscope.detection import Detector
 from squeakscope.detection.band import BandSettings
-from squeakscope.detection.runs import Runs
+from squeakscope.detection.runs import MARGIN_S, MAX_GAP_S, Runs
 from squeakscope.dsp.block import Block
 from squeakscope.dsp.compiled import compiled
 from squeakscope.dsp.ultrasound import block_floor, ultrasound_power
 
 # A peak is compared with the bins this far from it on either side: 2.5 to 10 kHz.
 _NEAR_BINS, _FAR_BINS = 5, 20
+# Noise reaches the thresholds for a frame or two, so such pieces are not joined to calls.
+_PIECE_FRAMES = 3
 
 
 class ThresholdSettings(BandSettings):
@@ -45,7 +47,7 @@ class ThresholdSettings(BandSettings):
     min_gap_s: float = Field(
         0.015,
         ge=0,
-        le=0.05,
+        le=MAX_GAP_S,
         description="Sounds with a shorter silence between them are one call.",
         json_schema_extra={"search": [0.002, 0.04]},
     )
@@ -56,34 +58,34 @@ def find_calls(block: Block, settings: ThresholdSettings) -> Boxes:
     first, stop = settings.bins(power)
     if first == stop:
         return Boxes.of([], [])
-    off = 10 ** (min(settings.on_db, settings.off_db) / 10)
-    level, peak_bin = _narrow_peaks(power.values, 1 / block.shared(block_floor), first, stop, off)
-    pieces = Runs.hysteresis(level, 10 ** (settings.on_db / 10), off).lasting(
-        min(3, settings.min_duration_s / power.hop_s)
+    on, off = 10 ** (settings.on_db / 10), 10 ** (settings.off_db / 10)
+    level = _peak_levels(power.values, 1 / block.shared(block_floor), first, stop, min(on, off))
+    pieces = Runs.hysteresis(level, on, off).lasting(
+        min(_PIECE_FRAMES, settings.min_duration_s / power.hop_s)
     )
     runs = pieces.joined(settings.min_gap_s / power.hop_s).lasting(settings.min_duration_s / power.hop_s)
     return Boxes.of(*runs.times_s(power))
 
 
 @compiled
-def _narrow_peaks(
-    power: Floats, inverse_floor: Floats, first: int, stop: int, least: float
-) -> tuple[Floats, Floats]:
-    frames, bins = power.shape
-    level, peak_bin = np.zeros(frames, np.float32), np.zeros(frames, np.float32)
-    ratio = np.empty(bins, np.float32)
-    for frame in range(frames):
-        row = power[frame]
-        for i in range(bins):
+def _peak_levels(power: Floats, inverse_floor: Floats, first: int, stop: int, least: float) -> Floats:
+    """Each frame's peak over its floor, or over the bins around it if a broadband sound lifts them."""
+    level = np.zeros(len(power), np.float32)
+    ratio = np.empty(power.shape[1], np.float32)
+    band = ratio[first:stop]
+    for frame in range(len(power)):
+        row, raised = power[frame], False
+        for i in range(len(ratio)):
             ratio[i] = row[i] * inverse_floor[i]
-        peak = first + np.argmax(ratio[first:stop])
-        if ratio[peak] < least:
-            continue
-        below = ratio[max(peak - _FAR_BINS, 0) : max(peak - _NEAR_BINS, 0)]
-        above = ratio[peak + _NEAR_BINS + 1 : peak + _FAR_BINS + 1]
-        around = (below.sum() + above.sum()) / max(len(below) + len(above), 1)
-        level[frame], peak_bin[frame] = ratio[peak] / max(around, 1), peak
-    return level, peak_bin
+        for i in range(len(band)):
+            raised |= band[i] >= least
+        if raised:
+            peak = first + np.argmax(band)
+            below = ratio[max(peak - _FAR_BINS, 0) : max(peak - _NEAR_BINS, 0)]
+            above = ratio[peak + _NEAR_BINS + 1 : peak + _FAR_BINS + 1]
+            around = max(below.sum(), above.sum()) / (_FAR_BINS - _NEAR_BINS)
+            level[frame] = ratio[peak] / max(around, 1)
+    return level
 
 
 METHOD = Detector(
@@ -91,4 +93,5 @@ METHOD = Detector(
     settings=ThresholdSettings,
     summary="Two thresholds on the level of the strongest narrow peak above each frequency's noise floor.",
     band_hz=BandSettings.band_hz,
+    margin_s=MARGIN_S,
 )
