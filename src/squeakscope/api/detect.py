@@ -13,7 +13,7 @@ from squeakscope.core.errors import IncompleteError
 from squeakscope.core.progress import Progress, no_progress
 from squeakscope.core.recording import Recording
 from squeakscope.io.audio import find_recordings
-from squeakscope.io.tables import check_output, path_from, write_calls, write_table
+from squeakscope.io.tables import check_output, path_from, recordings_path, write_calls, write_table
 from squeakscope.pipeline.executors import local_workers
 from squeakscope.pipeline.recipe import RecipeOptions, build_recipe
 from squeakscope.pipeline.runner import RecordingResult, Source, analyse_recordings
@@ -82,11 +82,6 @@ def detect_recordings(
         relative = [path_from(name, Path(output).parent) for name in names]
         write_table(recordings.assign(recording=relative), recordings_path(output))
     return Detection(calls if all_rows else kept_calls(calls), recordings)
-
-
-def recordings_path(output: str | Path) -> Path:
-    """Where the recordings table of a calls table is written."""
-    return Path(output).with_suffix(".recordings.csv")
 
 
 def _summarise(result: RecordingResult) -> dict[str, Any]:

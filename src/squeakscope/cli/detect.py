@@ -28,7 +28,8 @@ def command(
     all_rows: options.AllRows = False,
 ) -> None:
     """Find, measure and type the calls in recordings."""
-    from squeakscope.api.detect import detect_recordings, recordings_path
+    from squeakscope.api.detect import detect_recordings
+    from squeakscope.io.tables import recordings_path
 
     with progress_bar() as progress:
         detection = detect_recordings(

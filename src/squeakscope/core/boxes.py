@@ -1,5 +1,6 @@
 """What a detector returns."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Self
 
@@ -37,6 +38,14 @@ class Boxes:
             np.full(count, column, np.float64) for column in (start_s, end_s, low_hz, high_hz, score)
         )
         return cls(start, end, low, high, confidence, np.full(count, label, object))
+
+    @classmethod
+    def join(cls, parts: Sequence["Boxes"]) -> Self:
+        """One or more sets of boxes as one, in order of their starts."""
+        joined = cls(
+            *(np.concatenate([getattr(part, column.name) for part in parts]) for column in fields(cls))
+        )
+        return joined[np.argsort(joined.start_s, kind="stable")]
 
     def __len__(self) -> int:
         return len(self.start_s)

@@ -3,6 +3,10 @@
 from collections.abc import Iterable
 from typing import Literal
 
+import numpy as np
+from numpy.typing import NDArray
+
+from squeakscope.core.arrays import Floats
 from squeakscope.core.errors import SettingsError
 
 Species = Literal["mouse", "rat"]
@@ -61,6 +65,12 @@ _POOLS: dict[int, dict[str, tuple[str, ...]]] = {
     2: {"USV": (*_NO_JUMP, "c2", *_SPLIT, UNSURE)},
 }
 POOLINGS = tuple(_POOLS)
+
+
+def band_of(low_hz: Floats, high_hz: Floats) -> NDArray[np.object_]:
+    """`low` or `high` for each box by MoUSE's rule, or empty where its frequencies are unknown."""
+    middle_hz = (low_hz + high_hz) / 2
+    return np.array(["", "low", "high"], object)[np.isfinite(middle_hz) * (1 + (middle_hz > BAND_LIMIT_HZ))]
 
 
 def pool_labels(labels: Iterable[str], classes: int) -> list[str]:

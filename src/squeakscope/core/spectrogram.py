@@ -35,6 +35,11 @@ class Spectrogram:
         """The same axes and scale over other values."""
         return replace(self, values=values)
 
+    def between(self, start_s: float, end_s: float) -> Self:
+        """The frames whose centres lie between two times."""
+        first, stop = np.searchsorted(self.times_s, [start_s, end_s])
+        return replace(self, values=self.values[first:stop], start_s=self.start_s + first * self.hop_s)
+
     def to(self, scale: Scale) -> Self:
         """The same spectrogram on another scale. Digital silence is -200 dB."""
         if scale == self.scale:

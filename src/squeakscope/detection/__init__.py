@@ -20,8 +20,10 @@ class Detector(Method[Callable[[Block, Any], Boxes]]):
     band_hz: Callable[[Any], tuple[float, float]]
     """The band that these settings search, if the sample rate allows."""
     block_s: float = 10.0
-    margin_s: float = 0.1
+    margin_s: float = 0.2
     """Audio added on each side of a block."""
+    rough_band: bool = False
+    """Its boxes' frequencies only guide the contour, and the box is then drawn around that."""
     scheme: str = ""
     """The scheme of the labels, for a detector that gives any."""
 

@@ -11,10 +11,10 @@ from squeakscope.dsp.stft import Stft
 FRAME_S = 0.002
 FIRST_BIN, STOP_BIN = 16, 256
 """With 500 Hz bins: from 8 kHz, to show the lower harmonics of audible squeaks, up to 128 kHz."""
+SHORTEST_TONE_S = 0.75
+"""In less audio than this, a narrow line that lasts throughout is taken for a call, not for a machine."""
 
 _CHUNK_FRAMES = 32
-# Below this length a narrow line that lasts throughout is taken for a call, not for a machine.
-_SHORTEST_TONE_S = 0.75
 _SMOOTHING_BINS = 61
 # Rows this far below the strongest hold nothing but leakage and rounding.
 _DYNAMIC_RANGE = 1e-8
@@ -44,7 +44,7 @@ def noise_floor(spectrogram: Spectrogram) -> Floats:
     """
     power = spectrogram.values
     floor = _quiet_mean(power, _CHUNK_FRAMES)
-    if len(power) * spectrogram.hop_s < _SHORTEST_TONE_S and len(floor):
+    if len(power) * spectrogram.hop_s < SHORTEST_TONE_S and len(floor):
         padded = np.pad(floor, _SMOOTHING_BINS // 2, mode="reflect")
         floor = np.median(np.lib.stride_tricks.sliding_window_view(padded, _SMOOTHING_BINS), axis=1)
     return np.maximum(floor, max(floor.max(initial=0) * _DYNAMIC_RANGE, 1e-20)).astype(np.float32)

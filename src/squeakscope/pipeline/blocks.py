@@ -7,11 +7,12 @@ from itertools import pairwise
 import numpy as np
 
 from squeakscope.classification import CLASSIFIERS, FILTERS, CallBatch
+from squeakscope.core.arrays import Columns
 from squeakscope.core.boxes import Boxes
 from squeakscope.core.calls import KEPT, NOISE
 from squeakscope.core.errors import AudioError
 from squeakscope.core.recording import Recording
-from squeakscope.core.schemes import FALSE_POSITIVE, Species
+from squeakscope.core.schemes import FALSE_POSITIVE, Species, band_of
 from squeakscope.core.spectrogram import Spectrogram
 from squeakscope.denoising import DENOISERS
 from squeakscope.detection import DETECTORS
@@ -22,6 +23,8 @@ from squeakscope.pipeline.recipe import DEFAULT_METHODS, Recipe
 
 # How far a block grows, in turn, while a call runs out of its end. The last allows for a 5 s call.
 _EXTENSIONS_S = (0.0, 1.0, 6.0)
+# Half the width of a pure tone's line in the spectrogram.
+_BOX_MARGIN_HZ = 750.0
 
 
 @dataclass(frozen=True)
@@ -104,10 +107,20 @@ def describe_boxes(block: Block, boxes: Boxes, recipe: Recipe) -> Found:
     """Measure and type what a detector found. Its own types stand in for the default classifier's."""
     if not len(boxes):
         return Found()
-    found = type_batch(measure_batch(block, boxes, recipe.species), recipe)
-    scheme = DETECTORS[recipe.detector.method].scheme
-    if scheme == recipe.species and recipe.classifier.method == DEFAULT_METHODS["classifier"]:
+    detector = DETECTORS[recipe.detector.method]
+    batch = measure_batch(block, boxes, recipe.species)
+    if detector.rough_band:
+        _fit_boxes_to_contours(batch.columns)
+    found = type_batch(batch, recipe)
+    if detector.scheme == recipe.species and recipe.classifier.method == DEFAULT_METHODS["classifier"]:
         own = np.array([label is not None for label in boxes.label])
         found.columns["label"][own] = boxes.label[own]
         found.columns["label_score"][own] = boxes.score[own]
     return found
+
+
+def _fit_boxes_to_contours(columns: Columns) -> None:
+    traced = np.isfinite(columns["min_hz"])
+    columns["low_hz"] = np.where(traced, columns["min_hz"] - _BOX_MARGIN_HZ, columns["low_hz"])
+    columns["high_hz"] = np.where(traced, columns["max_hz"] + _BOX_MARGIN_HZ, columns["high_hz"])
+    columns["band"] = band_of(columns["low_hz"], columns["high_hz"])

@@ -50,6 +50,24 @@ def knock(rng: Generator, sample_rate: int) -> Floats:
     return tinted(rng, white(rng, len(time_s)) * envelope, sample_rate)
 
 
+def patter(rng: Generator, sample_rate: int) -> Floats:
+    """Footfalls: a few soft knocks, each of which rings the floor's low resonances in its own proportions."""
+    sound = np.zeros(int(0.4 * sample_rate), np.float32)
+    khz = np.linspace(0, sample_rate / 2000, 512)
+    floor_db = -rng.uniform(0.15, 0.8) * np.abs(khz - rng.uniform(5, 28)) + rng.uniform(2, 9) * wander(
+        rng, 512, 60
+    )
+    size = scipy.fft.next_fast_len(int(0.04 * sample_rate), real=True)
+    time_s = np.arange(size, dtype=np.float32) / sample_rate
+    for _ in range(rng.integers(2, 9)):
+        colour = stretch(gain(floor_db + 6 * wander(rng, 512, 40) - rng.uniform(0, 14)), size // 2 + 1)
+        step = scipy.fft.irfft(scipy.fft.rfft(white(rng, size)) * colour, size)
+        start = rng.integers(len(sound) - size)
+        envelope = np.minimum(time_s / 0.0005, 1) * np.exp(-time_s / log_uniform(rng, 0.002, 0.01))
+        sound[start : start + size] += step * envelope
+    return normalised(sound)
+
+
 def ring(rng: Generator, sample_rate: int) -> Floats:
     """Struck metal or glass: a click, then several unrelated partials that die away."""
     decay_s = log_uniform(rng, 0.003, 0.05)
@@ -107,10 +125,11 @@ def machine_tones(rng: Generator, count: int, sample_rate: int) -> Floats:
     drift_hz = rng.choice([0, 0, 20, 80]) * wander(rng, int(duration_s * 50) + 2, duration_s * 2)
     hz = rng.uniform(15_000, 0.48 * min(sample_rate, 250_000)) + stretch(drift_hz, count)
     cycles = np.cumsum(hz, dtype=np.float64) / sample_rate
+    phase = (cycles - np.floor(cycles)).astype(np.float32) * np.float32(2 * np.pi)
     sound = np.zeros(count, np.float32)
     for number in range(1, rng.choice([2, 2, 4])):
         if number * hz[0] < sample_rate / 2:
-            sound += np.sin((2 * np.pi * (number * cycles % 1)).astype(np.float32)) / number
+            sound += np.sin(number * phase) / number
     flutter_db = rng.choice([0, 1, 3]) * wander(
         rng, int(duration_s * 500) + 2, duration_s * log_uniform(rng, 1, 120)
     )
@@ -121,6 +140,7 @@ def machine_tones(rng: Generator, count: int, sample_rate: int) -> Floats:
 NOISES: dict[str, tuple[Noise, float, tuple[float, float]]] = {
     "click": (click, 3, (0, 35)),
     "knock": (knock, 2.5, (-3, 40)),
+    "patter": (patter, 2.5, (-8, 16)),
     "ring": (ring, 0.7, (0, 35)),
     "scratch": (scratch, 2, (-3, 35)),
     "rustle": (rustle, 1.5, (-8, 22)),

@@ -128,7 +128,7 @@ class _Cage:
             drift = wander(rng, int(duration_s * 100) + 2, duration_s * log_uniform(rng, 0.2, 6))
             drift = np.sign(drift) if rng.random() < 0.2 else drift
             self.samples *= stretch(gain(self.conditions.drift_db * rng.random() * drift), count)
-        while rng.random() < self.conditions.tones:
+        for _ in range(rng.binomial(2, self.conditions.tones / 2)):
             self.samples += self._amplitude(rng.uniform(0, 35)) * noises.machine_tones(rng, count, self.rate)
 
     def add_noises(self) -> list[tuple[float, float, float, float, str]]:

@@ -1,0 +1,106 @@
+"""Speed and memory of `detect` with its defaults, from file to written table, beside a bare STFT and DeepSqueak."""
+
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import psutil
+import soundfile
+
+import squeakscope
+from benchmarks.common import DATA, bare_stft, best_time, print_table
+from squeakscope.simulation.scene import SceneSettings, simulate_scene
+
+MINUTES = 10
+
+
+def sparse_minute(rate):
+    """Six cages of 10 s each, with about one call a second and ordinary cage noise."""
+    settings = SceneSettings(sample_rate=rate, calls_per_s=1, held_out=True)
+    return np.concatenate([simulate_scene(settings, seed).recording.samples[0] for seed in range(6)])
+
+
+def write_repeated(path, samples, rate, seconds):
+    with soundfile.SoundFile(path, "w", rate, 1, "PCM_16") as file:
+        for start in range(0, seconds * rate, len(samples)):
+            file.write(samples[: seconds * rate - start])
+    return path
+
+
+def time_detect(name, path, **options):
+    samples, rate = soundfile.read(path, dtype="float32")
+    output = path.with_suffix(".csv")
+    calls = squeakscope.detect(path, output, jobs=1, **options)
+    seconds = len(samples) / rate
+    cpu_s = best_time(lambda: squeakscope.detect(path, output, jobs=1, **options))
+    one, two = (
+        best_time(
+            lambda jobs=jobs: squeakscope.detect(path, output, jobs=jobs, **options), clock=time.perf_counter
+        )
+        for jobs in (1, 2)
+    )
+    return {
+        "Audio": name,
+        "Calls a second": len(calls) / seconds,
+        "× real time, one core": round(seconds / cpu_s),
+        "× the bare STFT's time": cpu_s / best_time(lambda: bare_stft(samples)),
+        "Two cores ÷ one": one / two,
+    }
+
+
+def run_command(*arguments):
+    """Wall time and peak memory in megabytes of the command in a new process."""
+    start = time.perf_counter()
+    process = psutil.Popen(
+        [sys.executable, "-m", "squeakscope", *map(str, arguments)], stdout=subprocess.DEVNULL
+    )
+    peak = 0
+    while process.poll() is None:
+        peak = max(peak, process.memory_info().rss)
+        time.sleep(0.005)
+    if process.returncode:
+        raise RuntimeError(f"squeakscope {arguments} failed")
+    return time.perf_counter() - start, peak / 1e6
+
+
+def main():
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        minute = sparse_minute(250_000)
+        dense = np.concatenate(
+            [soundfile.read(path)[0] for path in sorted(DATA.glob("mouse-labelled/*.wav"))]
+        )
+        rows = []
+        for name, samples, rate, suffix in [
+            ("Simulated, 250 kHz", minute, 250_000, "wav"),
+            ("Real and dense, 250 kHz", dense, 250_000, "wav"),
+            ("Simulated, 250 kHz, FLAC", minute, 250_000, "flac"),
+            *(
+                (f"Simulated, {rate // 1000} kHz", sparse_minute(rate), rate, "wav")
+                for rate in (192_000, 300_000, 384_000)
+            ),
+        ]:
+            rows.append(
+                time_detect(name, write_repeated(folder / f"long.{suffix}", samples, rate, 60 * MINUTES))
+            )
+        peer = DATA / "deepsqueak-networks" / "2025.02.18.Mouse.YoloR3.mat"
+        short = write_repeated(folder / "minute.wav", minute, 250_000, 60)
+        rows.append(time_detect("Simulated, 250 kHz, 1 minute, with DeepSqueak's network", short, model=peer))
+        print_table(f"{MINUTES} minutes of audio", rows)
+
+        commands = {"--help": ["--help"]}
+        for name, seconds in (("5 s", 5), ("1 minute", 60), ("100 minutes", 6000)):
+            path = write_repeated(folder / f"{seconds}.wav", minute, 250_000, seconds)
+            commands[f"detect, {name}"] = ["detect", path, "-o", folder / "calls.csv", "--jobs", 1]
+        rows = []
+        for name, arguments in commands.items():
+            seconds, megabytes = min(run_command(*arguments) for _ in range(3))
+            rows.append({"Command": name, "Seconds": seconds, "Peak MB": round(megabytes)})
+        print_table("From the command line, start-up included, one job", rows)
+
+
+if __name__ == "__main__":
+    main()

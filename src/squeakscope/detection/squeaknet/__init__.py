@@ -1,0 +1,128 @@
+"""The default detector: a small network over the noise-normalised spectrogram, behind a cheap gate."""
+
+from pathlib import Path
+
+import numpy as np
+from pydantic import Field
+
+from squeakscope.core.arrays import Floats, Ints
+from squeakscope.core.boxes import Boxes
+from squeakscope.core.errors import ModelError
+from squeakscope.core.spectrogram import Spectrogram
+from squeakscope.detection import Detector
+from squeakscope.detection.band import BandSettings, high_hz_field
+from squeakscope.detection.runs import MARGIN_S, MAX_GAP_S, Runs, begun_earlier
+from squeakscope.detection.squeaknet.front_end import BINS, CELL_BINS, CELL_FRAMES, FRONT_END, features
+from squeakscope.detection.squeaknet.gate import open_frames
+from squeakscope.dsp.block import Block
+from squeakscope.dsp.network import onnx_session
+from squeakscope.dsp.ultrasound import SHORTEST_TONE_S, block_floor, noise_floor, ultrasound_power
+from squeakscope.io.models import Model, read_model, shipped_model
+
+EDGE_FRAMES = 16
+"""Silence put before and after a block's frames."""
+# The network runs on pieces small enough for the processor's cache, which overlap by most of its reach.
+_PIECE_FRAMES, _CONTEXT_FRAMES = 1536, 48
+_LONGEST_CALL_S = 5.5
+_SETTLING_S = 0.05
+
+
+class SqueaknetSettings(BandSettings):
+    high_hz: float = high_hz_field(125_000)
+    threshold: float = Field(
+        0.9,
+        gt=0,
+        lt=1,
+        description="The least score of a call. Lower finds fainter calls, and more that are false.",
+        json_schema_extra={"search": [0.5, 0.995]},
+    )
+    min_gap_s: float = Field(
+        0.02,
+        ge=0,
+        le=MAX_GAP_S,
+        description="Sounds with a shorter silence between them are one call.",
+        json_schema_extra={"search": [0.005, 0.05]},
+    )
+    min_duration_s: float = Field(0.002, ge=0, le=5, description="Shorter calls are dropped.")
+    model: Path | None = Field(
+        None, description="A file from `train detector`, in place of the shipped weights."
+    )
+
+
+def load_model(path: Path | None) -> Model:
+    model = read_model(path or shipped_model("squeaknet"), "detector", "squeaknet")
+    if model.about.get("front_end") != FRONT_END or "network" not in model.networks:
+        raise ModelError(
+            f"{path}: its network or front end is not one that this version runs. Train it again."
+        )
+    return model
+
+
+def find_calls(block: Block, settings: SqueaknetSettings) -> Boxes:
+    power = block.denoised(ultrasound_power)
+    boxes = _search(power, block.shared(block_floor), settings)
+    # A machine that starts or stops within the block is not in its floor, and passes for an overlong call.
+    # That stretch is searched again over a floor of its own, for the calls that the tone hid.
+    duration_s = boxes.end_s - boxes.start_s
+    is_tail = begun_earlier(boxes, block, settings.min_gap_s)
+    is_tone = (duration_s > _LONGEST_CALL_S) | (is_tail & (duration_s > SHORTEST_TONE_S))
+    parts = [boxes[~is_tone & ~is_tail]]
+    for start_s, end_s in zip(boxes.start_s[is_tone], boxes.end_s[is_tone], strict=True):
+        stretch = power.between(start_s + _SETTLING_S, end_s - _SETTLING_S)
+        parts.append(_search(stretch, noise_floor(stretch), settings))
+    boxes = Boxes.join(parts)
+    np.minimum(boxes.end_s, block.end_s, out=boxes.end_s)
+    return boxes
+
+
+def _search(power: Spectrogram, floor: Floats, settings: SqueaknetSettings) -> Boxes:
+    model = load_model(settings.model)
+    frames = np.flatnonzero(open_frames(power.values, floor))
+    if not len(frames):
+        return Boxes.of([], [])
+    heard, cells = _run_network(model, power.values, floor, frames)
+    probability = np.zeros(len(power.values), np.float32)
+    probability[frames] = heard
+    pieces = Runs.where(probability >= min(0.5, settings.threshold))
+    runs = pieces.joined(settings.min_gap_s / power.hop_s).lasting(settings.min_duration_s / power.hop_s)
+    score = runs.maximum(probability)
+    runs, score = runs[score >= settings.threshold], score[score >= settings.threshold]
+    low_hz, high_hz = _bands_hz(cells, *np.searchsorted(frames, [runs.first, runs.stop]), power)
+    boxes = Boxes.of(*runs.times_s(power), low_hz, high_hz, score)
+    return boxes[(high_hz > settings.low_hz) & (low_hz < settings.high_hz)]
+
+
+def _run_network(model: Model, power: Floats, floor: Floats, frames: Ints) -> tuple[Floats, Floats]:
+    """For the frames set end to end: the probability of a call in each, and of its fundamental in each cell."""
+    session = onnx_session(model.networks["network"])
+    heard, cells = [], []
+    for first in range(0, len(frames), _PIECE_FRAMES):
+        lead = _CONTEXT_FRAMES if first else EDGE_FRAMES
+        piece = frames[max(first - lead, 0) : first + _PIECE_FRAMES + _CONTEXT_FRAMES]
+        silence = 0 if first else lead
+        length = -(-(silence + len(piece) + EDGE_FRAMES) // CELL_FRAMES) * CELL_FRAMES
+        values = features(power, floor, piece, silence, length)
+        in_frames, in_cells = session.run(None, {"features": values.reshape(1, 1, length, BINS)})
+        heard.append(in_frames[0, lead : lead + _PIECE_FRAMES])
+        cells.append(in_cells[0, lead // CELL_FRAMES : (lead + _PIECE_FRAMES) // CELL_FRAMES])
+    return np.concatenate(heard)[: len(frames)], np.concatenate(cells)
+
+
+def _bands_hz(cells: Floats, first: Ints, stop: Ints, power: Spectrogram) -> tuple[Floats, Floats]:
+    """The range of cells in which each call's fundamental probably lies."""
+    likely = np.zeros((len(first), cells.shape[1]), np.float32)
+    for row in range(len(first)):
+        likely[row] = cells[first[row] // CELL_FRAMES : (stop[row] - 1) // CELL_FRAMES + 1].max(axis=0)
+    inside = likely >= 0.35 * likely.max(axis=1, keepdims=True)
+    edges_hz = power.low_hz + power.bin_hz * (CELL_BINS * np.arange(cells.shape[1] + 1) - 0.5)
+    return edges_hz[inside.argmax(axis=1)], edges_hz[cells.shape[1] - inside[:, ::-1].argmax(axis=1)]
+
+
+METHOD = Detector(
+    run=find_calls,
+    settings=SqueaknetSettings,
+    summary="A small convolutional network over the noise-normalised spectrogram, trained on simulated calls.",
+    band_hz=BandSettings.band_hz,
+    margin_s=MARGIN_S,
+    rough_band=True,
+)

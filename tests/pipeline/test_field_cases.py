@@ -1,0 +1,122 @@
+"""What goes wrong for users of other tools, tried on the default path."""
+
+import numpy as np
+import pytest
+
+from squeakscope import detect
+from squeakscope.api.detect import detect_recordings
+from tests.signals import RATE, add_sweep, noise, recording
+
+
+def times(calls):
+    return calls[["start_s", "end_s"]].to_numpy()
+
+
+@pytest.mark.parametrize("start_s", [2.0, 7.1, 9.0, 9.99, 10.01])
+def test_long_and_short_calls_are_whole_wherever_block_borders_fall(start_s):
+    sound = add_sweep(noise(20), start_s, 3, 23_000, 21_500)
+    expected = [(start_s, start_s + 3)]
+    for short_s in (start_s - 0.5, start_s + 3.3):
+        add_sweep(sound, short_s, 0.02, 52_000, 58_000)
+        expected.append((short_s, short_s + 0.02))
+    calls = detect(recording(sound))
+    assert times(calls) == pytest.approx(np.array(sorted(expected)), abs=0.002)
+    assert list(calls["band"]) == ["high", "low", "high"]
+
+
+@pytest.mark.parametrize("start_s", [9.975, 9.99, 10.0])
+def test_a_short_call_on_a_block_border_is_found_once(start_s):
+    calls = detect(recording(add_sweep(noise(20), start_s, 0.025, 60_000, 75_000)))
+    assert times(calls) == pytest.approx(np.array([[start_s, start_s + 0.025]]), abs=0.0015)
+
+
+@pytest.mark.parametrize(
+    ("duration_s", "hz"), [(0.003, 70_000), (0.03, 18_500), (0.03, 122_000), (5.0, 24_000), (1.0, 55_000)]
+)
+def test_the_whole_range_of_lengths_and_pitches_is_covered(duration_s, hz):
+    calls = detect(recording(add_sweep(noise(6), 0.5, duration_s, hz)))
+    assert times(calls) == pytest.approx(np.array([[0.5, 0.5 + duration_s]]), abs=0.002)
+    assert calls["mean_hz"][0] == pytest.approx(hz, abs=250)
+
+
+@pytest.mark.parametrize(("min_gap_s", "count"), [(0.005, 3), (0.02, 2), (0.06, 1)])
+def test_calls_follow_the_gap_setting(min_gap_s, count):
+    sound = noise(1)
+    for start_s in (0.3, 0.344, 0.414):  # Gaps of 14 and 40 ms.
+        add_sweep(sound, start_s, 0.03, 60_000, 68_000)
+    assert len(detect(recording(sound), values={"min_gap_s": min_gap_s})) == count
+
+
+def test_two_animals_at_once_are_flagged():
+    sound = add_sweep(add_sweep(noise(1), 0.3, 0.06, 50_000, 58_000), 0.305, 0.05, 82_000, 74_000)
+    assert "overlap" in detect(recording(sound))["flags"][0]
+
+
+def test_a_louder_harmonic_is_neither_counted_nor_measured():
+    sound = add_sweep(add_sweep(noise(1), 0.3, 0.06, 36_000, 42_000, 0.01), 0.3, 0.06, 72_000, 84_000, 0.03)
+    assert list(detect(recording(sound))["mean_hz"]) == pytest.approx([39_000], abs=300)
+
+
+@pytest.mark.parametrize("rate", [96_000, 192_000, 214_285, 250_000, 300_000, 384_000, 500_000])
+@pytest.mark.parametrize("gain", [0.01, 20])
+def test_results_do_not_move_with_gain_or_sample_rate(rate, gain):
+    sound = gain * add_sweep(noise(1, rate), 0.4, 0.05, 34_000, 44_000, rate=rate)
+    calls = detect(recording(sound, rate=rate))
+    assert times(calls) == pytest.approx(np.array([[0.4, 0.45]]), abs=0.0015)
+    assert (calls["mean_hz"][0], calls["label"][0]) == (pytest.approx(39_000, abs=250), "up")
+
+
+def test_a_steady_tone_is_no_call_and_a_sweep_is_followed_across_it():
+    sound = add_sweep(add_sweep(noise(3), 0, 3, 62_000, amplitude=0.03), 1.2, 0.06, 50_000, 74_000)
+    found = detect_recordings(recording(sound))
+    assert times(found.calls) == pytest.approx(np.array([[1.2, 1.26]]), abs=0.002)
+    assert found.calls["slope_hz_per_s"][0] == pytest.approx(400_000, rel=0.03)
+    assert "steady_tone" in found.recordings["flags"][0]
+
+
+def test_a_machine_that_starts_and_stops_hides_no_call():
+    sound = add_sweep(noise(40), 7, 26, 40_000)
+    starts_s = [3.0, 8.5, 15.0, 31.5, 36.0]
+    for start_s in starts_s:
+        add_sweep(sound, start_s, 0.04, 60_000, 72_000)
+    assert list(detect(recording(sound))["start_s"]) == pytest.approx(starts_s, abs=0.002)
+
+
+def test_an_empty_cage_is_a_result_of_zero_calls():
+    found = detect_recordings(recording(noise(30)))
+    assert found.calls.empty
+    assert found.recordings.loc[0, ["status", "calls"]].tolist() == ["ok", 0]
+
+
+def test_several_microphones_give_each_call_once():
+    left, right = noise(2, seed=1), noise(2, seed=2)
+    add_sweep(left, 0.2, 0.04, 60_000, 70_000, 0.01)
+    add_sweep(right, 0.2008, 0.04, 60_000, 70_000, -0.03)  # The same call, later, louder and inverted.
+    add_sweep(left, 0.8, 0.04, 55_000, 65_000)
+    add_sweep(left, 1.4, 0.04, 50_000, 58_000)
+    add_sweep(right, 1.4, 0.04, 85_000, 75_000)  # Another animal at the same moment.
+    calls = detect(recording(left, right))
+    assert sorted(zip(calls["start_s"].round(1), calls["channel"], strict=True)) == [
+        (0.2, 2),
+        (0.8, 1),
+        (1.4, 1),
+        (1.4, 2),
+    ]
+    assert set(detect(recording(left, right), channel=1)["channel"]) == {1}
+
+
+@pytest.mark.parametrize("samples", [1, 3, 249, 501, 4000, 10 * RATE + 2])
+def test_any_length_works(samples):
+    found = detect_recordings(recording(noise(samples / RATE)))
+    assert found.recordings.loc[0, ["status", "calls"]].tolist() == ["ok", 0]
+
+
+@pytest.mark.parametrize(("duration_s", "end_hz"), [(0.015, 62_000), (0.08, 50_000), (0.5, 50_000)])
+def test_a_clip_that_one_call_fills_gives_that_call(duration_s, end_hz):
+    calls = detect(recording(add_sweep(noise(duration_s), 0, duration_s, 50_000, end_hz)))
+    assert times(calls) == pytest.approx(np.array([[0, duration_s]]), abs=0.003)
+
+
+def test_digital_silence_around_a_call_does_not_hide_it():
+    sound = np.pad(add_sweep(noise(1), 0.5, 0.04, 60_000, 70_000), 3 * RATE)
+    assert times(detect(recording(sound))) == pytest.approx(np.array([[3.5, 3.54]]), abs=0.0015)
