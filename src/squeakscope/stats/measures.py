@@ -1,0 +1,65 @@
+"""The measures of an animal's calling: their names, titles and units."""
+
+from dataclasses import dataclass, replace
+from typing import Literal, Self
+
+Family = Literal["main", "detail"]
+
+
+@dataclass(frozen=True)
+class Measure:
+    name: str
+    """The column in the tables, which hold seconds, hertz and fractions."""
+    title: str
+    unit: str = ""
+    """The unit for people to read, after multiplying by `scale`."""
+    scale: float = 1.0
+    family: Family = "main"
+    """p values are adjusted within a family."""
+    ratio: bool = False
+    """Whether groups are compared on logarithms, giving a ratio of geometric means."""
+
+    def of(self, suffix: str, title: str) -> Self:
+        """The same measure for some of the calls."""
+        return replace(self, name=f"{self.name}_{suffix}", title=f"{self.title}, {title}")
+
+    @property
+    def label(self) -> str:
+        return f"{self.title} ({self.unit})" if self.unit else self.title
+
+
+RATE = Measure("calls_per_min", "Call rate", "calls/min")
+COUNT = Measure("calls_per_session", "Calls per recording")
+LATENCY = Measure("restricted_latency_s", "Latency", "s", ratio=True)
+DURATION = Measure("duration_s", "Call duration", "ms", 1e3)
+FREQUENCY = Measure("mean_hz", "Mean frequency", "kHz", 1e-3)
+FRACTION = Measure("fraction", "Share of calls", "%", 100, "detail")
+EVENT_CHANGE = Measure("event_change_per_min", "Change in call rate", "calls/min")
+
+# Means over an animal's calls of the column with the same name.
+ACOUSTIC = (
+    DURATION,
+    FREQUENCY,
+    Measure("bandwidth_hz", "Bandwidth", "kHz", 1e-3),
+    Measure("peak_hz", "Peak frequency", "kHz", 1e-3, "detail"),
+    Measure("slope_hz_per_s", "Slope", "kHz/ms", 1e-6, "detail"),
+    Measure("sinuosity", "Sinuosity", family="detail"),
+    Measure("jumps", "Jumps per call", family="detail"),
+    Measure("harmonic_fraction", "Time with a harmonic", "%", 100, "detail"),
+    Measure("level_db", "Level", "dB", family="detail"),
+    Measure("tonality", "Tonality", family="detail"),
+)
+COMPARED = (
+    RATE,
+    Measure("calling_fraction", "Time calling", "%", 100),
+    LATENCY,
+    *ACOUSTIC,
+    Measure("calls_per_bout", "Calls per bout"),
+    Measure("diversity", "Diversity of types"),
+    Measure("bouts_per_min", "Bout rate", "bouts/min", family="detail"),
+    Measure("bout_duration_s", "Bout duration", "s", family="detail"),
+    Measure("gap_s", "Gap within bouts", "ms", 1e3, "detail"),
+    Measure("rarefied_repertoire", "Types in 20 calls", family="detail"),
+    Measure("repeat_fraction", "Repeats of a type", "%", 100, "detail"),
+)
+BY_TYPE = (FRACTION, replace(DURATION, family="detail"), replace(FREQUENCY, family="detail"))
