@@ -7,7 +7,7 @@ from pydantic import Field
 from scipy.optimize import least_squares
 from scipy.signal import cheby1, sosfilt
 
-from squeakscope.core.arrays import Floats
+from squeakscope.core.arrays import Bools, Floats, Ints
 from squeakscope.core.boxes import Boxes
 from squeakscope.core.spectrogram import Spectrogram
 from squeakscope.detection import Detector
@@ -90,7 +90,7 @@ def find_calls(block: Block, settings: MupetSettings) -> Boxes:
 
     signal = picture.prominence > settings.noise_reduction
     power = np.where(signal[:, picture.owner], picture.excess.values, 0)
-    duration_s = runs.total(signal.any(axis=1)) * hop_s
+    duration_s = runs.total(np.any(signal, axis=1) * hop_s)
     keep = (duration_s >= settings.min_duration_s - 1e-9) & (duration_s <= settings.max_duration_s + 1e-9)
     keep &= runs.total(power.sum(axis=1)) > 10 ** (settings.min_total_db / 10)
     keep &= runs.maximum(power.max(axis=1, initial=0)) > 10 ** (settings.min_peak_db / 10)
@@ -99,7 +99,7 @@ def find_calls(block: Block, settings: MupetSettings) -> Boxes:
     origin_s = picture.excess.start_s - _WINDOW_SAMPLES / 2 / _RATE - hop_s
     runs = runs[keep]
     boxes = Boxes.of(np.maximum(origin_s + runs.first * hop_s, 0), origin_s + runs.stop * hop_s)
-    return boxes[~begun_earlier(boxes, block, settings.min_gap_s)]
+    return boxes[(boxes.end_s > 1e-9) & ~begun_earlier(boxes, block, settings.min_gap_s)]
 
 
 @dataclass(frozen=True)
@@ -110,7 +110,7 @@ class _Picture:
     """Frames × filters, in standard deviations above the noise."""
     excess: Spectrogram
     """Power above each bin's median, for the bins under a filter only."""
-    owner: Floats
+    owner: Ints
     """The filter that each of those bins belongs to."""
 
 
@@ -145,7 +145,7 @@ class _Picturing:
         return _Picture(runs, prominence, replace(spectrogram, values=excess.T), under[bins].argmax(axis=1))
 
 
-def _moving_mean(values: Floats, span: int) -> Floats:
+def _moving_mean(values: Floats | Bools, span: int) -> Floats:
     """A centred mean whose span shrinks towards the ends, as MATLAB's `smooth`."""
     index = np.arange(len(values))
     reach = np.minimum(np.minimum(index, index[::-1]), span // 2)

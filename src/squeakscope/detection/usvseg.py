@@ -79,7 +79,7 @@ class _Flattening:
         magnitude = spectrogram.values
         sounding = magnitude[:, _BINS // 2] > 0
         peaks_db, spread_db = np.full((len(magnitude), 1), -np.inf, np.float32), np.inf
-        if sounding.any() and first < last:
+        if sounding.any() and last - first >= 5:
             # Two more bins on each side, mirrored at the spectrum's ends, feed the five-bin median.
             bins = np.pad(np.arange(_BINS), 2, "symmetric")[first : last + 5]
             level_db = _without_envelope(magnitude if sounding.all() else magnitude[sounding], bins)
@@ -159,7 +159,7 @@ def _spread_db(counts: Ints) -> float:
 
 def _majority(on: Bools, frames: int) -> Bools:
     votes = np.cumsum(np.pad(on, (frames, frames // 2)))
-    return 2 * (votes[frames:] - votes[:-frames])[frames // 2 :] > frames
+    return np.greater((votes[frames:] - votes[:-frames])[frames // 2 :], frames / 2)
 
 
 METHOD = Detector(

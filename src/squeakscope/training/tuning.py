@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from squeakscope.core.errors import SettingsError
 from squeakscope.core.methods import Choice
 from squeakscope.core.progress import Progress, no_progress
+from squeakscope.evaluation.coverage import score_coverage
 from squeakscope.pipeline.executors import Workers
 from squeakscope.pipeline.recipe import Recipe
 from squeakscope.training.tuning_audio import MarkedAudio
@@ -14,6 +15,8 @@ from squeakscope.training.tuning_search import BayesianSearch
 from squeakscope.training.tuning_space import SearchRange
 
 MAX_TRIALS = 500
+# A few calls give an F score wide plateaus, on which boxes could swell unchecked. Timing gives them a slope.
+_TIMING_WEIGHT = 0.25
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,8 @@ class Trial:
     """From 1. The first trial is of the settings that tuning started from."""
     values: Mapping[str, float]
     score: float
+    time_iou: float
+    """How well the time found matches the time marked, from 0 to 1. It settles ties."""
 
 
 @dataclass(frozen=True)
@@ -71,26 +76,27 @@ def tune_recipe(
 ) -> Tuning:
     """Search the ranges, starting from the recipe's settings, which are kept unless a trial beats them."""
 
-    def score(audio: MarkedAudio, values: Mapping[str, float]) -> float:
-        return objective.score(audio.truth, audio.detect(_with_values(recipe, values), workers))
-
     search = BayesianSearch(len(ranges), min(trials // 3, 3 * len(ranges)), seed)
     history: list[Trial] = []
     progress("Tuning", 0, trials + 1)
     for values in _proposals(recipe, ranges, search):
-        trial = Trial(len(history) + 1, values, score(tuned, values))
+        found = tuned.detect(_with_values(recipe, values), workers)
+        time_iou = score_coverage(tuned.truth, found, by="time").iou
+        trial = Trial(len(history) + 1, values, objective.score(tuned.truth, found), time_iou)
         history.append(trial)
-        search.record([item.position(values[item.name]) for item in ranges], trial.score)
+        position = [item.position(values[item.name]) for item in ranges]
+        search.record(position, trial.score + _TIMING_WEIGHT * trial.time_iou)
         if on_trial:
             on_trial(trial)
         progress("Tuning", len(history), trials + 1)
         if len(history) == trials:
             break
 
-    # Few calls give many ties. The one with the best neighbours is the likeliest to hold on other audio.
-    expected = search.expected_scores()
-    best = max(history, key=lambda trial: (trial.score, trial.number == 1, expected[trial.number - 1]))
-    before, after = score(held_out, {}), score(held_out, best.values)
+    best = max(history, key=lambda trial: (trial.score, trial.number == 1, trial.time_iou))
+    before, after = (
+        objective.score(held_out.truth, held_out.detect(_with_values(recipe, values), workers))
+        for values in ({}, best.values)
+    )
     progress("Tuning", trials + 1, trials + 1)
     sizes = (len(tuned.truth), tuned.duration_s, len(held_out.truth), held_out.duration_s)
     return Tuning(_with_values(recipe, best.values), objective, history, best, *sizes, after, before)

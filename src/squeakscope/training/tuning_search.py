@@ -48,10 +48,6 @@ class BayesianSearch:
         improvement = gain * norm.cdf(gain / sd) + sd * norm.pdf(gain / sd)
         return candidates[np.argsort(-improvement, kind="stable")]
 
-    def expected_scores(self) -> Floats:
-        """The recorded scores as the process smooths them: lower for a lucky trial among poor neighbours."""
-        return self._process().predict(self._positions)
-
     def _process(self) -> GaussianProcessRegressor:
         process = GaussianProcessRegressor(self._kernel, optimizer=None, normalize_y=True)
         return process.fit(self._positions, self._scores)
