@@ -36,7 +36,7 @@ def audio(tmp_path):
 @pytest.fixture
 def no_report(monkeypatch):
     """Leave out the report, whose figures take longer than all the rest of a small run."""
-    monkeypatch.setattr("squeakscope.api.run.refresh", lambda *arguments: [])
+    monkeypatch.setattr("squeakscope.api.run.refresh", lambda *arguments: {"headline": [], "warnings": []})
 
 
 @pytest.fixture

@@ -202,14 +202,17 @@ def test_channels_of_different_animals_are_never_merged(tmp_path, whistles):
     assert calls["interval_s"].fillna(0).tolist() == pytest.approx([0, 0.36, 0, 0.66], abs=0.005)
 
 
-def test_unmatched_rows_and_files_are_named(study, tmp_path):
+def test_unmatched_rows_and_files_are_named(study, tmp_path, monkeypatch):
+    monkeypatch.undo()
     sheet = tmp_path / "sheet.csv"
     sheet.write_text("Recording;Animal\nA;007\nb.wav;008\nb1.wav;009\n")
     result = again(study, sheet=sheet)
     assert result.done == 0
     assert "b1.wav" in " ".join(result.notes) and "c.wav" in " ".join(result.notes)
     sheet.unlink()
-    again(study)
+    written = result.report.stat().st_mtime_ns
+    assert again(study).notes == result.notes
+    assert result.report.stat().st_mtime_ns == written
     assert study.sheet()["animal"].tolist() == ["007", "008", "009"]
 
 

@@ -2,7 +2,7 @@
 
 import os
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
 from typing import Unpack
 
@@ -16,6 +16,7 @@ from squeakscope.study import Study
 from squeakscope.study.analysis import Work, analyse_folder
 from squeakscope.study.animals import assign_animals, current_sheet
 from squeakscope.study.files import list_files
+from squeakscope.study.identity import glance
 from squeakscope.study.outputs import refresh, write_tables
 from squeakscope.study.recipes import changed_recipe
 
@@ -67,8 +68,8 @@ def run(
     folder = Path(os.path.abspath(folder))  # noqa: PTH100
     paths = list_files(study, folder)
     sheet, rows = current_sheet(study, sheet)
-    check_comparison(study, rows, compare)
-    groups = assign_animals(rows, list(paths), sheet).groups
+    check_comparison(rows, compare)
+    groups = assign_animals(rows, list(paths), sheet)
 
     with ExitStack() as stack:
         if scheduler is None:
@@ -84,7 +85,7 @@ def run(
         return finish(study, work, progress)
 
 
-def check_comparison(study: Study, sheet: pd.DataFrame | None, compare: str | None) -> None:
+def check_comparison(sheet: pd.DataFrame | None, compare: str | None) -> None:
     """Refuse a column that cannot be compared now, not after an hour of analysis."""
     if compare is not None:
         from squeakscope.api.report import check_compare
@@ -103,18 +104,24 @@ def remember(study: Study, sheet: Path | None, compare: str | None) -> None:
 def finish(study: Study, work: Work, progress: Progress) -> StudyResult:
     """Write whatever is out of date, and raise IncompleteError if any input failed."""
 
-    def write_report() -> list[str]:
+    def write_report() -> dict[str, list[str]]:
         from squeakscope.api.report import report
 
-        return list(report(study.folder, progress=progress).headline)
+        written = report(study.folder, progress=progress)
+        return {"headline": written.headline, "warnings": written.warnings}
 
     progress("Writing the tables", 0, 1)
     write_tables(study)
-    headline = refresh(study, _REPORT_FILES, write_report)
+    events = study.setting("events")
+    files = (
+        [list(astuple(glance(study.folder / place))) for place in events] if isinstance(events, list) else []
+    )
+    said = refresh(study, _REPORT_FILES, write_report, files)
     recordings = study.recordings()
-    notes = work.notes + assign_animals(study.sheet(), recordings["recording"].tolist()).notes
     errors = [*work.errors, *(error for error in recordings["error"] if error)]
-    result = StudyResult(study, recordings, work.done, headline, notes, errors)
+    result = StudyResult(
+        study, recordings, work.done, said["headline"], work.notes + said["warnings"], errors
+    )
     if errors:
         raise IncompleteError(errors, result)
     return result

@@ -1,7 +1,6 @@
 """What the animal sheet means for a run."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 
 import pandas as pd
@@ -12,14 +11,6 @@ from squeakscope.io.tables_cells import listed
 from squeakscope.study.record import Record
 
 ChannelGroups = tuple[tuple[int, ...], ...]
-
-
-@dataclass(frozen=True)
-class Assignment:
-    groups: dict[str, ChannelGroups] = field(default_factory=dict)
-    """For each recording whose rows name channels: the sets of channels that hear the same animal."""
-    notes: list[str] = field(default_factory=list)
-    """The rows and files that have no partner."""
 
 
 def current_sheet(study: Record, given: str | Path | None) -> tuple[Path | None, pd.DataFrame | None]:
@@ -34,10 +25,13 @@ def current_sheet(study: Record, given: str | Path | None) -> tuple[Path | None,
 
 def assign_animals(
     sheet: pd.DataFrame | None, recordings: Sequence[str], source: Path | None = None
-) -> Assignment:
-    """Match the sheet to the recordings. One that matches none of them is refused."""
+) -> dict[str, ChannelGroups]:
+    """For each recording whose rows name channels, the sets of channels that hear the same animal.
+
+    A sheet that matches none of the recordings is refused.
+    """
     if sheet is None or not recordings:
-        return Assignment()
+        return {}
     name = str(source or "The sheet")
     match = match_sheet(sheet, recordings, name)
     if match.rows.empty:
@@ -45,12 +39,7 @@ def assign_animals(
             f"{name}: names none of the recordings. It has {listed(match.unmatched_rows, 3)}, "
             f"but they are {listed(recordings, 3)}. Correct its recording column."
         )
-    notes = []
-    if match.unmatched_rows:
-        notes.append(f"In the sheet, but no such recording: {listed(match.unmatched_rows, 20)}.")
-    if match.unmatched_files:
-        notes.append(f"Not in the sheet, so in no group: {listed(match.unmatched_files, 20)}.")
-    return Assignment(_channel_groups(match.rows), notes)
+    return _channel_groups(match.rows)
 
 
 def _channel_groups(rows: pd.DataFrame) -> dict[str, ChannelGroups]:

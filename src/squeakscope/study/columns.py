@@ -86,18 +86,19 @@ def pack_columns(columns: Columns) -> bytes:
     return b"".join([len(text).to_bytes(_LENGTH_BYTES, "little"), text, *map(np.ndarray.tobytes, arrays)])
 
 
-def unpack_columns(packed: bytes) -> Columns:
+def unpack_columns(packed: bytes, call_ids: Ints | None = None) -> Columns:
+    """All rows, or only those of some calls."""
     offset = _LENGTH_BYTES + int.from_bytes(packed[:_LENGTH_BYTES], "little")
-    columns = {}
+    stored, texts = {}, {}
     for entry in json.loads(packed[_LENGTH_BYTES:offset]):
-        stored = np.frombuffer(packed, entry["dtype"], entry["rows"], offset)
-        offset += stored.nbytes
-        values = entry["values"]
-        # A blank has the code -1.
-        columns[entry["name"]] = (
-            stored.copy() if values is None else np.array([*values, None], object)[stored]
-        )
-    return columns
+        stored[entry["name"]] = np.frombuffer(packed, entry["dtype"], entry["rows"], offset)
+        offset += stored[entry["name"]].nbytes
+        if entry["values"] is not None:
+            # A blank has the code -1.
+            texts[entry["name"]] = np.array([*entry["values"], None], object)
+    if call_ids is not None:
+        stored = take(stored, np.flatnonzero(np.isin(stored["call_id"], call_ids)))
+    return {name: texts[name][column] if name in texts else column.copy() for name, column in stored.items()}
 
 
 def pack_contour(contour: Contour) -> bytes:

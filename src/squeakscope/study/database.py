@@ -43,7 +43,7 @@ class Transaction(sqlite3.Connection):
         )
 
     def restamp(self) -> None:
-        """Mark all that was derived from the study as out of date."""
+        """Mark all that was written from the study as out of date."""
         self.set_setting("stamp", uuid.uuid4().hex)
 
     def recording_id(self, recording: str) -> int:

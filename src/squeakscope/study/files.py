@@ -133,7 +133,7 @@ def adopt(study: Record, found: Survey, *, add_new: bool) -> list[str]:
         wanted = found.files if add_new else found.known
         for entry in found.lost:
             if entry.name in wanted or (add_new and entry.status == "failed"):
-                notes += _set_aside(db, entry)
+                notes += set_aside(db, entry)
         for entry in renamed.values():
             _rename(db, entry, f"\n{entry.recording_id}")
         for name, entry in renamed.items():
@@ -169,13 +169,17 @@ def relink(study: Record, folder: str | Path, progress: Progress = no_progress) 
     return missing
 
 
-def annotate(study: Record, *, missing: Iterable[str], outdated: Iterable[str] | None = None) -> None:
+def annotate(
+    study: Record, *, missing: Iterable[str] | None = None, outdated: Iterable[str] | None = None
+) -> None:
     """Flag recordings with missing audio, with calls from other settings, and duplicates."""
     with study.database.write() as db:
         query = (
             "SELECT recording, checksum, notes FROM recordings WHERE status != 'removed' ORDER BY recording"
         )
         rows = db.execute(query).fetchall()
+        if missing is None:
+            missing = [name for name, _, notes in rows if "audio_missing" in notes]
         if outdated is None:
             outdated = [name for name, _, notes in rows if "other_settings" in notes]
         first = {checksum: name for name, checksum, _ in reversed(rows)}
@@ -194,7 +198,7 @@ def _rename(db: Transaction, entry: Entry, name: str) -> None:
     db.execute("UPDATE recordings SET recording = ? WHERE recording_id = ?", (name, entry.recording_id))
 
 
-def _set_aside(db: Transaction, entry: Entry) -> list[str]:
+def set_aside(db: Transaction, entry: Entry) -> list[str]:
     """Take a recording out of the study, under a name that no file has. It returns if its content does."""
     _rename(db, entry, f"{entry.name}\n{entry.recording_id}")
     db.execute("UPDATE recordings SET status = 'removed' WHERE recording_id = ?", (entry.recording_id,))

@@ -1,7 +1,8 @@
 """Reading a recording's calls: its detections, with the review laid over them."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,10 +17,11 @@ IDS_A_RECORDING = 10_000_000
 MERGED = "merged"
 
 # With max(), SQLite takes the other columns from the row that holds the maximum.
-LATEST_EDITS = (
+_LATEST_EDITS = (
     "SELECT call_id, status, label, box_id, guess, guess_score, guess_scheme, max(step) FROM edits "
-    "WHERE call_id BETWEEN ? AND ? AND step <= ? GROUP BY call_id"
+    "WHERE call_id {} AND +step <= ? GROUP BY call_id"
 )
+LATEST_EDITS = _LATEST_EDITS.format("BETWEEN ? AND ?")
 
 
 def id_range(recording_id: int) -> tuple[int, int]:
@@ -42,26 +44,47 @@ def blank_detections(call_ids: Ints) -> Columns:
     return blank_calls(call_ids) | {"_retired": np.ones(count, bool), "_part_of": np.zeros(count, np.int64)}
 
 
-def read_detections(db: Transaction, recording_id: int) -> Columns:
+def read_detections(db: Transaction, recording_id: int, call_ids: Ints | None = None) -> Columns:
     row = db.execute("SELECT packed FROM detections WHERE recording_id = ?", (recording_id,)).fetchone()
-    stored = unpack_columns(row[0]) if row else {"call_id": np.empty(0, np.int64)}
+    stored = unpack_columns(row[0], call_ids) if row else {"call_id": np.empty(0, np.int64)}
     return blank_detections(stored["call_id"]) | stored
 
 
-def read_calls(db: Transaction, recording_id: int) -> Columns:
-    """A recording's calls as the user sees them, in order of time. A failed recording has none."""
-    query = "SELECT recording, status, channel_groups FROM recordings WHERE recording_id = ?"
-    name, status, groups = db.execute(query, (recording_id,)).fetchone() or ("", "", "null")
-    if status != "ok":
-        recording_id = 0
-    calls = _apply_edits(db, recording_id, read_detections(db, recording_id))
+def read_calls(db: Transaction, recording_id: int, call_ids: Ints | None = None) -> Columns:
+    """A recording's calls as the user sees them, in order of time. A failed recording has none.
+
+    Asking for some calls only is much quicker, but leaves their `interval_s` blank.
+    """
+    query = "SELECT recording, channel_groups FROM recordings WHERE recording_id = ? AND status = 'ok'"
+    name, groups = db.execute(query, (recording_id,)).fetchone() or ("", "null")
+    if not name:
+        recording_id, call_ids = 0, None
+    calls = read_detections(db, recording_id, call_ids)
+    if call_ids is None:
+        among, ids = "BETWEEN ? AND ?", list[int | str](id_range(recording_id))
+    else:
+        among, ids = (
+            "IN (SELECT value FROM json_each(?))",
+            [json.dumps(np.union1d(call_ids, calls["_part_of"]).tolist())],
+        )
+    edits = db.execute(_LATEST_EDITS.format(among), (*ids, db.setting("step", 0))).fetchall()
+    calls = _apply_edits(db, calls, edits)
     calls["recording"] = np.full(len(calls["call_id"]), name, object)
-    calls["interval_s"] = _intervals_s(calls, json.loads(groups))
     if db.execute("SELECT 1 FROM clusters LIMIT 1").fetchone():
-        query = "SELECT call_id, cluster FROM clusters WHERE call_id BETWEEN ? AND ?"
-        ids, clusters = np.array(db.execute(query, id_range(recording_id)).fetchall()).reshape(-1, 2).T
-        calls["cluster"] = np.append(clusters, np.nan)[pd.Index(ids).get_indexer(calls["call_id"])]
-    return calls
+        rows = db.execute(f"SELECT call_id, cluster FROM clusters WHERE call_id {among}", ids).fetchall()
+        clustered, clusters = np.array(rows).reshape(-1, 2).T
+        calls["cluster"] = np.append(clusters, np.nan)[pd.Index(clustered).get_indexer(calls["call_id"])]
+    if call_ids is not None:
+        return take(calls, np.isin(calls["call_id"], call_ids))
+    return calls | {"interval_s": _intervals_s(calls, json.loads(groups))}
+
+
+def find_calls(db: Transaction, call_ids: Sequence[int]) -> Columns:
+    """These calls of any recordings, in the order given."""
+    ids = pd.unique(np.array(call_ids, np.int64))
+    owners = ids // IDS_A_RECORDING
+    found = join([read_calls(db, owner, ids[owners == owner]) for owner in np.unique(owners).tolist() or [0]])
+    return take(found, np.argsort(pd.Index(ids).get_indexer(found["call_id"])))
 
 
 def read_contours(db: Transaction, call_ids: Iterable[int]) -> list[Contour]:
@@ -74,8 +97,7 @@ def read_contours(db: Transaction, call_ids: Iterable[int]) -> list[Contour]:
     return [unpack_contour(db.execute(query, (int(one), step)).fetchone()[0]) for one in call_ids]
 
 
-def _apply_edits(db: Transaction, recording_id: int, calls: Columns) -> Columns:
-    rows = db.execute(LATEST_EDITS, (*id_range(recording_id), db.setting("step", 0))).fetchall()
+def _apply_edits(db: Transaction, calls: Columns, rows: list[tuple[Any, ...]]) -> Columns:
     # The last row is blank, for the calls whose position among the edits is -1.
     edits = np.array([*rows, (-1, *[None] * 7)], object)
     ids = edits[:, 0].astype(np.int64)

@@ -4,7 +4,7 @@ import datetime
 import json
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
 
@@ -98,6 +98,7 @@ class Record:
                 f"{self.folder}: cannot be changed ({error.strerror}). Copy it to a folder of your own."
             ) from error
         try:
+            self._remove_scraps()
             yield
         finally:
             lock.release()
@@ -165,6 +166,11 @@ class Record:
     def places(self, path: str | Path) -> list[str]:
         """How a path is remembered: relative to the study, if they share a drive, and in full."""
         return [path_from(path, self.folder), os.path.abspath(path)]  # noqa: PTH100
+
+    def owns(self, path: str | Path) -> bool:
+        """Whether a path is that of the study's record, its sheet, or a file that is written from it."""
+        names = (FILE_NAME, *OUTPUTS, *(self.setting("sheet_file") or ()))
+        return Path(path).resolve() in [(self.folder / name).resolve() for name in names]
 
     def audio_path(self, recording: str) -> Path:
         """The path of one of the study's recordings. Any other name raises StudyError."""
@@ -248,6 +254,13 @@ class Record:
             ]
         names = ["recording", "channel", "noise_db", "clipped_fraction", "tones_hz", "flags"]
         return pd.DataFrame(rows, columns=names)
+
+    def _remove_scraps(self) -> None:
+        """Delete what a killed run was writing."""
+        for name in map(Path, OUTPUTS):
+            for scrap in self.folder.glob(f".{name.stem}.*.partial{name.suffix}"):
+                with suppress(OSError):
+                    scrap.unlink()
 
     def _recordings(self) -> pd.DataFrame:
         with self.database.read() as db:

@@ -10,8 +10,8 @@ import pandas as pd
 
 from squeakscope.core.arrays import Columns
 from squeakscope.core.calls import BOX_COLUMNS, KEPT, MEASURE_COLUMNS, REJECTED
-from squeakscope.core.contour import Contour
 from squeakscope.core.errors import StudyError
+from squeakscope.pipeline.found import Found
 from squeakscope.study.columns import pack_contour
 from squeakscope.study.database import Transaction, now
 from squeakscope.study.edits import Add, Edit, Merge, Move, Relabel, RenameTypes, Retype, SetStatus, Split
@@ -38,7 +38,7 @@ class Change:
     summary: str
     """Such as "Reject 3 calls"."""
     calls: pd.DataFrame
-    """The calls that it touched or made, as they are now. Their neighbours' `interval_s` may differ too."""
+    """The calls that it touched or made, as `Study.calls_by_id` now gives them."""
     removed: list[int]
     renamed: bool
     """Whether types were renamed, which changes the labels of calls that are not listed here."""
@@ -52,7 +52,7 @@ class Step:
     number: int
     find: Callable[[Sequence[int]], Columns]
     """The calls with these ids, as they are now."""
-    measure: Callable[[list[Call]], tuple[pd.DataFrame, list[Contour]]]
+    measure: Callable[[list[Call]], Found]
 
     def apply(self, edit: Edit) -> str:
         """Record an edit, and say in a few words what it was."""
@@ -113,11 +113,11 @@ class Step:
         )
 
     def _draw(self, calls: list[Call]) -> None:
-        table, contours = self.measure(calls)
+        found = self.measure(calls)
         query = "SELECT 1 FROM recordings JOIN runs USING (run_id) WHERE recording = ? AND kind = 'import'"
         imported = self.db.execute(query, (calls[0]["recording"],)).fetchone()
-        measured = zip(*(table[name].tolist() for name in _MEASURED), strict=True)
-        for call, values, contour in zip(calls, measured, contours, strict=True):
+        measured = zip(*(found.columns[name].tolist() for name in _MEASURED), strict=True)
+        for call, values, contour in zip(calls, measured, found.contours, strict=True):
             row = (json.dumps(dict(zip(_MEASURED, values, strict=True))), pack_contour(contour))
             box_id = self.db.execute("INSERT INTO boxes VALUES (NULL, ?, ?)", row).lastrowid
             status = REJECTED if call.get("status") == REJECTED else KEPT

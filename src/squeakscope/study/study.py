@@ -1,6 +1,5 @@
 """`Study`: the one way to read and change a study."""
 
-import threading
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -17,14 +16,11 @@ from squeakscope.pipeline.runner import RecordingResult
 from squeakscope.study import overlay, review, storing
 from squeakscope.study.accuracy import AccuracyCheck
 from squeakscope.study.columns import join, take, to_table
-from squeakscope.study.database import Transaction
 from squeakscope.study.edits import Edit
 from squeakscope.study.identity import Identity
 from squeakscope.study.measuring import measure_boxes
 from squeakscope.study.record import Record
 from squeakscope.study.review import Change
-
-_REMEMBERED_RECORDINGS = 4
 
 
 class Study(Record):
@@ -37,8 +33,6 @@ class Study(Record):
     def __init__(self, folder: str | Path) -> None:
         super().__init__(folder)
         self.accuracy = AccuracyCheck(self.database)
-        self._remembered: dict[tuple[str, int], Columns] = {}
-        self._remembering = threading.Lock()
 
     def recordings(self) -> pd.DataFrame:
         """One row a recording, by name.
@@ -89,9 +83,12 @@ class Study(Record):
         return table if columns is None else table.reindex(columns=list(columns))
 
     def calls_by_id(self, call_ids: Iterable[int]) -> pd.DataFrame:
-        """These calls in the order given, whatever their status. Ids that are no call are left out."""
+        """These calls in the order given, whatever their status. Ids that are no call are left out.
+
+        Their `interval_s` is blank.
+        """
         with self.database.read() as db:
-            return to_table(self._find(db, list(call_ids)))
+            return to_table(overlay.find_calls(db, list(call_ids)))
 
     def contours(self, call_ids: Iterable[int]) -> list[Contour]:
         """A contour for each id, in order; an empty one where none was measured."""
@@ -113,12 +110,9 @@ class Study(Record):
         with self.database.write() as db:
             revision = review.advance_revision(db, revision)
             names = overlay.type_names(db)
-            find, measure = partial(self._find, db), partial(measure_boxes, self)
+            find, measure = partial(overlay.find_calls, db), partial(measure_boxes, self)
             step = review.Step(db, review.begin_step(db), find, measure)
-            summaries = []
-            for edit in edits:
-                summaries.append(step.apply(edit))
-                db.restamp()
+            summaries = [step.apply(edit) for edit in edits]
             summary = summaries[0] if len(edits) == 1 else f"{len(edits)} edits"
             db.execute("UPDATE steps SET summary = ? WHERE step = ?", (summary, step.number))
         return self._change(step.number, revision, names)
@@ -167,35 +161,12 @@ class Study(Record):
     def _each(self, recording: str | None) -> Iterator[Columns]:
         """Each recording in a transaction of its own, so that a long read never holds up an edit."""
         with self.database.read() as db:
-            if recording is not None:
-                yield self._calls_of(db, db.recording_id(recording))
-                return
             ids = dict(db.execute("SELECT recording, recording_id FROM recordings WHERE status = 'ok'"))
-        for recording_id in [ids[name] for name in sorted(ids, key=natural_order)] or [0]:
+            chosen = [db.recording_id(recording)] if recording is not None else None
+        for recording_id in chosen or [ids[name] for name in sorted(ids, key=natural_order)] or [0]:
             with self.database.read() as db:
                 calls = overlay.read_calls(db, recording_id)
             yield calls
-
-    def _calls_of(self, db: Transaction, recording_id: int) -> Columns:
-        """The arrays are shared: take rows from them before handing them on."""
-        key = (db.setting("stamp"), recording_id)
-        calls = self._remembered.get(key)
-        if calls is None:
-            calls = overlay.read_calls(db, recording_id)
-            with self._remembering:
-                self._remembered = dict([*self._remembered.items(), (key, calls)][-_REMEMBERED_RECORDINGS:])
-        return calls
-
-    def _find(self, db: Transaction, call_ids: Sequence[int]) -> Columns:
-        ids = pd.unique(np.array(call_ids, np.int64))
-        parts = []
-        for recording_id in np.unique(ids // overlay.IDS_A_RECORDING).tolist() or [0]:
-            calls = self._calls_of(db, recording_id)
-            parts.append(
-                take(calls, np.isin(calls["call_id"], ids[ids // overlay.IDS_A_RECORDING == recording_id]))
-            )
-        found = join(parts)
-        return take(found, np.argsort(pd.Index(ids).get_indexer(found["call_id"])))
 
     def _travel(self, direction: str, revision: int | None) -> Change:
         with self.database.write() as db:
@@ -210,7 +181,7 @@ class Study(Record):
     def _change(self, step: int, revision: int, names_before: dict[str, str]) -> Change:
         with self.database.read() as db:
             ids = [one for (one,) in db.execute("SELECT call_id FROM edits WHERE step = ?", (step,))]
-            calls = self._find(db, ids)
+            calls = overlay.find_calls(db, ids)
             removed = sorted(set(ids) - set(calls["call_id"].tolist()))
             summary = review.step_summary(db, step) or ""
             return Change(revision, summary, to_table(calls), removed, overlay.type_names(db) != names_before)

@@ -1,0 +1,27 @@
+"""`squeakscope export`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import squeakscope
+from squeakscope.cli import options
+from squeakscope.cli.progress import progress_bar
+
+_FORMATS = "csv (default), tsv, xlsx, raven, audacity, mouse, deepsqueak, contours or clips."
+
+
+def command(
+    study: Annotated[Path, typer.Argument(help="The study's folder.")],
+    to: Annotated[str, typer.Option(metavar="FORMAT", help=_FORMATS, show_default=False)] = "csv",
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="PATH", help="Where to write (default: in STUDY/exports)."),
+    ] = None,
+    all_rows: options.AllRows = False,
+) -> None:
+    """Write a study's calls, as reviewed, for other programs."""
+    with progress_bar() as progress:
+        written = squeakscope.export(study, to, output, all_rows=all_rows, progress=progress)
+    typer.echo(f"Exported: {written}")
