@@ -24,8 +24,8 @@ def find_recordings(paths: str | Path | Iterable[str | Path]) -> list[Path]:
             found.setdefault(os.path.normcase(os.path.realpath(file)), file)
     if not found:
         raise AudioError(
-            f"{', '.join(map(str, given)) or 'The input'}: holds no recordings ({', '.join(AUDIO_SUFFIXES)}). "
-            "Give audio files or a folder of them."
+            f"{', '.join(map(str, given)) or 'The input'}: holds no recordings. "
+            f"Give audio files ({', '.join(AUDIO_SUFFIXES)}) or a folder of them."
         )
     return list(found.values())
 

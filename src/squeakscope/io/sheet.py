@@ -14,6 +14,7 @@ from squeakscope.core.arrays import Floats
 from squeakscope.core.errors import TableError
 from squeakscope.io.sheet_names import RECORDING_HEADINGS, match_names
 from squeakscope.io.tables_cells import Cells, listed, read_cells
+from squeakscope.io.tables_text import column_key
 from squeakscope.io.tables_times import ENDS, STARTS, find_times, read_seconds, time_headings
 
 MAX_SHEET_ROWS = 100_000
@@ -48,7 +49,7 @@ def read_sheet(path: str | Path | pd.DataFrame) -> pd.DataFrame:
     cells = read_cells(path, _KNOWN)
     if not 0 < len(cells) <= MAX_SHEET_ROWS:
         raise TableError(
-            f"{cells.source}: has {len(cells):,} rows. A sheet needs headings and 1 to {MAX_SHEET_ROWS:,} rows."
+            f"{cells.source}: has {len(cells):,} rows. Give headings and 1 to {MAX_SHEET_ROWS:,} rows."
         )
     used = {cells.require(*RECORDING_HEADINGS)}
     columns: dict[str, Any] = {"recording": cells.text(*used)}
@@ -86,8 +87,11 @@ def match_sheet(sheet: pd.DataFrame, recording_names: Iterable[str], source: str
 def _read_window(cells: Cells) -> tuple[list[str], dict[str, Floats]]:
     """The headings that give a time window, and its `start_s` and `end_s`."""
     start, end = find_times(cells, STARTS), find_times(cells, ENDS)
-    if start and not end and not start[1] and not isinstance(cells.typed(start[0]), np.ndarray):
-        start = None  # A date or a time of day.
+    if (alone := None if start and end else start or end) and not alone[1]:
+        # Without a unit or a partner it may be a date, a time of day, or the onset of a disease.
+        is_time = column_key(alone[0]).startswith(("start", "begin", "end", "stop"))
+        if not (is_time and isinstance(cells.typed(alone[0]), np.ndarray)):
+            start = end = None
     used = [found[0] for found in (start, end) if found]
     if not used and (span := find_times(cells, _WINDOWS)):
         pairs = [re.split(r" ?(?:-|–|to) ?", text) if text else ["", ""] for text in cells.text(span[0])]
@@ -115,8 +119,9 @@ def _check_litters(sheet: pd.DataFrame, source: str) -> None:
         (sheet["animal"] != "") & (sheet["litter"] != ""), ["animal", "litter"]
     ].drop_duplicates()
     for animal in pairs["animal"][pairs["animal"].duplicated()]:
+        litters = pairs["litter"][pairs["animal"] == animal]
         raise TableError(
-            f"{source}: animal '{animal}' is in the litters {listed(pairs['litter'][pairs['animal'] == animal])}. "
+            f"{source}: animal '{animal}' is in the litters {listed(litters)}. "
             "Give each animal a name of its own, or correct its litter."
         )
 

@@ -1,22 +1,24 @@
 """Read and write tables: CSV, TSV and Excel as people save them, and the calls tables of other tools."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import pandas as pd
 
-from squeakscope.core.calls import calls_table
 from squeakscope.core.errors import TableError
+from squeakscope.io.formats.reading import CallsFile, read_calls
 from squeakscope.io.tables_cells import IDENTIFIERS, listed, read_cells
 from squeakscope.io.tables_paths import check_output, path_from, recordings_path
 from squeakscope.io.tables_text import column_key
 from squeakscope.io.tables_write import write_calls, write_table
 
 __all__ = [
+    "CallsFile",
     "check_output",
     "find_column",
     "load_calls",
     "path_from",
+    "read_calls",
     "read_table",
     "recordings_path",
     "write_calls",
@@ -49,13 +51,12 @@ def find_column(frame: pd.DataFrame, name: str, source: str | Path = "The table"
     raise TableError(f"{source}: has no column '{name}'. Choose from: {listed(frame.columns, 30)}.")
 
 
-def load_calls(table: str | Path | pd.DataFrame) -> pd.DataFrame:
-    if isinstance(table, pd.DataFrame):
-        return calls_table(table)
-    frame = read_table(table)
-    folder = Path(table).absolute().parent
-    return calls_table(
-        frame.assign(recording=[str((folder / name).resolve()) for name in frame["recording"]]).replace(
-            "", None
-        )
-    )
+def load_calls(
+    table: str | Path | pd.DataFrame,
+    *,
+    columns: Mapping[str, str] | None = None,
+    audio: str | Path | None = None,
+    sample_rate: int | None = None,
+) -> pd.DataFrame:
+    """The calls of a table in any known format, rejected and noise rows included. See `read_calls`."""
+    return read_calls(table, columns=columns, audio=audio, sample_rate=sample_rate).calls

@@ -40,8 +40,8 @@ class Cells:
     """By heading as typed: strings, or numbers where they are already known to be numbers."""
     rows: Ints
     """Each row's number as a spreadsheet shows it."""
-    preamble: Sequence[str] = ()
-    """The lines above the header."""
+    notes: Sequence[str] = ()
+    """The leading lines of the form `# name: value`."""
     decimal_marks: str = "."
     """The decimal marks that the table shows beyond doubt."""
     headings: dict[str, str] = field(init=False, default_factory=dict)
@@ -95,7 +95,7 @@ class Cells:
         if values.dtype != object:
             return values.astype(np.float64)
         codes, texts = pd.factorize(values)
-        marks = _decimal_marks(texts) or self.decimal_marks
+        marks = find_decimal_marks(texts) or self.decimal_marks
         numbers = np.empty(len(texts))
         for code, text in enumerate(texts):
             try:
@@ -112,7 +112,7 @@ class Cells:
         return numbers
 
     def spelt_alike(self, heading: str) -> NDArray[np.object_]:
-        """The column as text. Values that differ only in letter case or spacing get the commonest spelling."""
+        """The column as text. Values that differ only in case or spacing get the commonest spelling."""
         texts = [" ".join(text.split()) for text in self.text(heading)]
         spellings = defaultdict(list)
         for text, _ in Counter(texts).most_common():
@@ -156,9 +156,9 @@ def read_cells(
 ) -> Cells:
     """Read a CSV, TSV or Excel table, without its title rows and empty rows.
 
-    The `known` headings, as `column_key` gives them, help to find the header. The `numeric` ones are converted
-    while reading, to save memory. With `header_optional`, a table that starts with numbers and shows no
-    header gets the headings 1, 2, 3 and so on.
+    The `known` headings, as `column_key` gives them, help to find the header. The `numeric` ones are
+    converted while reading, to save memory. With `header_optional`, a table that starts with numbers and
+    shows no header gets the headings 1, 2, 3 and so on.
     """
     if isinstance(table, pd.DataFrame):
         return _frame_cells(table)
@@ -188,7 +188,9 @@ def _collect(
     else:
         header, skipped = rows.head[rows.header], rows.header + 1
     headings = _name_columns(source, header, known)
-    marks = _decimal_marks(chain.from_iterable(rows.head[skipped:])) or ("," if rows.separator == ";" else "")
+    marks = find_decimal_marks(chain.from_iterable(rows.head[skipped:])) or (
+        "," if rows.separator == ";" else ""
+    )
     quick = {place for place, name in enumerate(headings) if "," not in marks and column_key(name) in numeric}
 
     pieces: list[list[NDArray[Any]]] = [[] for _ in headings]
@@ -215,8 +217,7 @@ def _collect(
         heading = headings[place] if place < len(headings) else ""
         if heading or headless or (values != "").any():
             columns[heading or (str(place + 1) if headless else f"column_{place + 1}")] = values
-    preamble = [(rows.separator or "\t").join(row) for row in rows.head[: max(skipped - 1, 0)]]
-    return Cells(source, columns, np.array(numbers, np.int64), preamble, marks)
+    return Cells(source, columns, np.array(numbers, np.int64), rows.notes, marks)
 
 
 def _name_columns(source: str, header: list[str], known: Collection[str]) -> list[str]:
@@ -265,7 +266,7 @@ def _join(pieces: list[NDArray[Any]]) -> NDArray[Any]:
     return np.concatenate(pieces) if pieces else np.empty(0, object)
 
 
-def _decimal_marks(texts: Iterable[str]) -> str:
+def find_decimal_marks(texts: Iterable[str]) -> str:
     """Which of the point and the comma occur in a number where they cannot be separating thousands."""
     marks = set()
     for text in map(str.strip, texts):

@@ -43,7 +43,7 @@ def check_suffix(path: Path) -> None:
 
 
 def check_output(path: str | Path) -> None:
-    """Refuse, before any work is done, a file name that cannot or must not be written. Leaves nothing behind."""
+    """Refuse, before any work is done, a file name that cannot or must not be written."""
     path = Path(path)
     check_suffix(path)
     try:
@@ -59,5 +59,6 @@ def check_output(path: str | Path) -> None:
         probe.unlink()
     except OSError as error:
         raise OutputError(
-            f"{path}: cannot be written ({error.strerror}). Close it in other programs, or choose another place."
+            f"{path}: cannot be written ({error.strerror}). "
+            "Close it in other programs, or choose another place."
         ) from error

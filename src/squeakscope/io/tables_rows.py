@@ -7,10 +7,10 @@ import stat
 import warnings
 import zipfile
 import zlib
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +24,7 @@ _MAX_LINE_CHARACTERS = 1 << 20
 # Only a workbook that is loaded whole shows its merged cells; those that people type are small.
 _MAX_WHOLE_WORKBOOK_BYTES = 2 << 20
 _LETTER = re.compile(r"[^\W\d_]")
+_NOTE = re.compile(r"# [^,;\t]*:")
 _SAVE_AGAIN = "Save it as .xlsx or as CSV UTF-8."
 
 
@@ -38,11 +39,13 @@ class Rows:
     """The position in `head` of the row that looks most like a header."""
     score: tuple[int, int]
     """How many cells of that row are known headings, and how many are words."""
+    notes: Sequence[str] = ()
+    """The leading lines of the form `# name: value`."""
 
 
 @contextmanager
 def open_rows(path: Path, known: Collection[str]) -> Iterator[Rows]:
-    """The file's rows, split by the separator or taken from the worksheet that shows most `known` headings."""
+    """The file's rows, by the separator or from the worksheet that shows most `known` headings."""
     start = file_start(path)
     if start.startswith(b"\xd0\xcf\x11\xe0"):
         raise TableError(f"{path}: is an old (.xls) or password-protected workbook. {_SAVE_AGAIN}")
@@ -68,7 +71,8 @@ def file_start(path: Path) -> bytes:
 
 def _unreadable(path: Path, error: OSError) -> TableError:
     return TableError(
-        f"{path}: cannot be opened ({error.strerror or error}). Check the path, and close it in other programs."
+        f"{path}: cannot be opened ({error.strerror or error}). "
+        "Check the path, and close it in other programs."
     )
 
 
@@ -90,12 +94,23 @@ def _find_header(head: list[list[str]], known: Collection[str]) -> tuple[int, tu
 
 
 @contextmanager
-def _text_rows(path: Path, known: Collection[str]) -> Iterator[Rows]:
+def text_lines(path: Path) -> Iterator[Iterator[str]]:
+    """The lines of a file in UTF-8, with their endings."""
+
     def checked(line: str) -> str:
         if "\0" in line or len(line) == _MAX_LINE_CHARACTERS:
             raise TableError(f"{path}: is not a table of text. {_SAVE_AGAIN}")
         return line
 
+    try:
+        with path.open(encoding="utf-8-sig", newline="") as file:
+            yield map(checked, iter(lambda: file.readline(_MAX_LINE_CHARACTERS), ""))
+    except UnicodeDecodeError as error:
+        raise TableError(f"{path}: is not text in UTF-8. {_SAVE_AGAIN}") from error
+
+
+@contextmanager
+def _text_rows(path: Path, known: Collection[str]) -> Iterator[Rows]:
     def split(lines: Iterable[str], separator: str, strict: bool = False) -> Iterator[list[str]]:
         return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
@@ -109,15 +124,14 @@ def _text_rows(path: Path, known: Collection[str]) -> Iterator[Rows]:
         return (hits, words, divided) if hits else (0, divided, 0)
 
     try:
-        with path.open(encoding="utf-8-sig", newline="") as file:
-            lines = map(checked, iter(lambda: file.readline(_MAX_LINE_CHARACTERS), ""))
+        with text_lines(path) as lines:
             first_lines = list(islice(lines, _HEAD_ROWS))
+            notes = list(takewhile(_NOTE.match, first_lines))
+            first_lines[: len(notes)] = ["\n"] * len(notes)
             separator = max("\t;,|", key=fitness)
             rows = split(chain(first_lines, lines), separator, strict=True)
             head = list(islice(rows, _HEAD_ROWS))
-            yield Rows(head, rows, separator, *_find_header(head, known))
-    except UnicodeDecodeError as error:
-        raise TableError(f"{path}: is not text in UTF-8. {_SAVE_AGAIN}") from error
+            yield Rows(head, rows, separator, *_find_header(head, known), notes)
     except csv.Error as error:
         raise TableError(f"{path}: cannot be split into cells ({error}). Look for a stray quote.") from error
 

@@ -20,7 +20,7 @@ _CLOCK = re.compile(r"(?:([0-9]{1,3}):)?([0-9]{1,4}):([0-5][0-9](?:[.,][0-9]+)?)
 
 
 def time_headings(*names: str) -> dict[str, str]:
-    """Every spelling of a time column, as `column_key` gives it, with its unit. Those with units are first."""
+    """Every spelling of a time column, as `column_key` gives it, with its unit. Bare ones come last."""
     stems = [stem for name in names for stem in (name, f"{name}_time")]
     units = (*_SECONDS_A_UNIT, *_CLOCK_UNITS)
     with_unit = {f"{stem}{joint}{unit}": unit for unit in units for stem in stems for joint in ("_", "_in_")}
@@ -40,7 +40,7 @@ def find_times(cells: Cells, headings: Mapping[str, str]) -> tuple[str, str] | N
 
 
 def read_seconds(cells: Cells, heading: str, unit: str, blanks: Iterable[str] = ()) -> Floats:
-    """Seconds from cells such as `90`, `1.5 min`, `1:30` or `0:01:30`. A bare number is in `unit`, or seconds."""
+    """Seconds from cells such as `90`, `1.5 min` or `1:30`. A bare number is in `unit`, or seconds."""
     scale = _SECONDS_A_UNIT.get(unit, 1.0)
     if cells.columns[heading].dtype != object:
         return cells.numbers(heading) * scale

@@ -39,7 +39,7 @@ def calls_as_written(calls: pd.DataFrame, folder: Path, *, all_rows: bool = Fals
 
 
 def rounded(name: str, values: Any) -> Any:
-    """Values rounded by the unit that ends their column's name: to 1 µs, 1 Hz, 0.01 dB, or else 4 decimals."""
+    """Values rounded by the unit that ends their column's name: to 1 µs, 1 Hz, 0.01 dB, or 4 decimals."""
     decimals = next(decimals for unit, decimals in _DECIMALS.items() if name.endswith(unit))
     return np.asarray(values, np.float64).round(decimals)
 

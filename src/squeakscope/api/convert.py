@@ -1,0 +1,93 @@
+"""`convert`: read a calls table of any known format and write it in another."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from squeakscope.core.calls import kept_calls, with_intervals
+from squeakscope.core.errors import IncompleteError, OutputError
+from squeakscope.core.progress import Progress, no_progress
+from squeakscope.io.formats import check_export, export_calls
+from squeakscope.io.formats.exporting import SEPARATORS
+from squeakscope.io.tables import CallsFile, read_calls, recordings_path, write_table
+from squeakscope.io.tables_paths import paths_from
+
+_FORMAT_OF_SUFFIX = {".tsv": "tsv", ".txt": "tsv", ".xlsx": "excel"}
+
+
+@dataclass(frozen=True)
+class Conversion:
+    source: CallsFile
+    calls: pd.DataFrame
+    """The rows that were written."""
+    path: Path
+    """The file or folder that holds them."""
+
+
+def convert(
+    table: str | Path | pd.DataFrame,
+    output: str | Path,
+    *,
+    to: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    audio: str | Path | None = None,
+    sample_rate: int | None = None,
+    all_rows: bool = False,
+    jobs: int | None = None,
+    progress: Progress = no_progress,
+) -> Conversion:
+    """Write the kept calls, or all rows, in the format `to`; by default as the calls table, by suffix.
+
+    `columns` names the columns of a table in no known format, such as `{"start_s": "2", "end_s": "3"}`.
+    `audio` is the recording, or their folder, if not near the table. Only contours are measured anew.
+    """
+    output = Path(output)
+    to = to.lower() if to else _FORMAT_OF_SUFFIX.get(output.suffix.lower(), "csv")
+    check_export(output, to)
+    source = read_calls(table, columns=columns, audio=audio, sample_rate=sample_rate)
+    path = None if isinstance(table, pd.DataFrame) else Path(table)
+    if (
+        path
+        and output.exists()
+        and (output.samefile(path) or (output.samefile(path.parent) and to != "clips"))
+    ):
+        raise OutputError(f"{output}: converting could write over {path.name}. Choose a new file or folder.")
+    calls = source.calls if source.calls["interval_s"].notna().any() else with_intervals(source.calls)
+    contours, errors = None, []
+    if to == "contours":
+        from squeakscope.pipeline.executors import local_workers
+        from squeakscope.pipeline.given_calls import describe_calls
+        from squeakscope.pipeline.recipe import build_recipe
+
+        with local_workers(jobs) as workers:
+            recipe = build_recipe(sample_rate=sample_rate)
+            described = describe_calls(calls, recipe, workers, retype=False, progress=progress)
+        contours, errors = described.contours, described.errors
+    recordings = source.recordings
+    written = export_calls(
+        calls,
+        output,
+        to,
+        all_rows=all_rows,
+        contours=contours,
+        recordings=recordings["recording"][recordings["status"] == "ok"],
+        sample_rate=sample_rate,
+        progress=progress,
+    )
+    if to in SEPARATORS:
+        _write_recordings(recordings, output)
+    conversion = Conversion(source, calls if all_rows else kept_calls(calls), written)
+    if errors:
+        raise IncompleteError(errors, conversion)
+    return conversion
+
+
+def _write_recordings(recordings: pd.DataFrame, output: Path) -> None:
+    """Silent and failed recordings have no row among the calls, so they are listed beside them."""
+    path = recordings_path(output)
+    other_table = output.with_suffix(".csv")
+    if path.exists() and other_table != output and other_table.exists():
+        return  # It describes that table.
+    write_table(recordings.assign(recording=paths_from(recordings["recording"], output.parent)), path)

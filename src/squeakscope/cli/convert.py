@@ -1,0 +1,73 @@
+"""`squeakscope convert`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from squeakscope.cli import options
+from squeakscope.cli.progress import progress_bar
+
+Columns = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--column",
+        metavar="NAME=COLUMN",
+        help="For Avisoft and other tables: the heading or position of one of our columns, as in "
+        "start_s=2, end_s=3, low_khz=5 or label=Type; repeatable.",
+    ),
+]
+Audio = Annotated[
+    Path | None, typer.Option(metavar="FILE|FOLDER", help="The audio, if it is not beside the table.")
+]
+
+
+def parse_columns(pairs: list[str] | None) -> dict[str, str]:
+    columns = {}
+    for pair in pairs or []:
+        name, _, heading = (part.strip() for part in pair.partition("="))
+        if not heading:
+            raise typer.BadParameter(f"'{pair}' should be NAME=COLUMN.", param_hint="--column")
+        columns[name] = heading
+    return columns
+
+
+def command(
+    table: Annotated[Path, typer.Argument(help="A calls table: ours, or that of another tool.")],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="PATH", help="The file or folder to write.")
+    ],
+    to: Annotated[
+        str | None,
+        typer.Option(
+            metavar="FORMAT",
+            help="csv, tsv, excel (default: by suffix), raven, audacity, mouse, deepsqueak, contours, clips.",
+        ),
+    ] = None,
+    columns: Columns = None,
+    audio: Audio = None,
+    sample_rate: options.SampleRate = None,
+    jobs: options.Jobs = None,
+    all_rows: options.AllRows = False,
+) -> None:
+    """Convert a calls table from one tool's format to another's."""
+    from squeakscope.api.convert import convert
+
+    with progress_bar() as progress:
+        done = convert(
+            table,
+            output,
+            to=to,
+            columns=parse_columns(columns),
+            audio=audio,
+            sample_rate=sample_rate,
+            all_rows=all_rows,
+            jobs=jobs,
+            progress=progress,
+        )
+    typer.echo(f"{len(done.calls)} rows from a {done.source.format} table: {done.path}")
+    if left_out := len(done.source.calls) - len(done.calls):
+        typer.echo(f"{left_out} noise or rejected rows left out; --all keeps them.")
+    if missing := [name for name in done.source.recordings["recording"] if not Path(name).is_file()]:
+        more = f" and {len(missing) - 1} more" if missing[1:] else ""
+        typer.echo(f"Audio not found: {missing[0]}{more}. Times are kept; give --audio to link it.")
