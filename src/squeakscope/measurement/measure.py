@@ -1,58 +1,100 @@
 """Trace and measure the calls of a block."""
 
+import math
+
 import numpy as np
 
-from squeakscope.core.arrays import Columns, Floats, Ints
+from squeakscope.core.arrays import Columns, Floats
 from squeakscope.core.boxes import Boxes
 from squeakscope.core.calls import MEASURE_COLUMNS
 from squeakscope.core.contour import Contour
 from squeakscope.core.schemes import BAND_LIMIT_HZ
 from squeakscope.dsp.block import Block
-from squeakscope.dsp.compiled import compiled
-from squeakscope.dsp.ultrasound import FIRST_BIN, block_floor, ultrasound_power
-from squeakscope.measurement.peaks import PITCH, POWER, find_peaks
-from squeakscope.measurement.ridge import best_path, score_peaks
-from squeakscope.measurement.shape import JUMP_HZ, count_jumps
+from squeakscope.dsp.ultrasound import block_floor, noise_floor, ultrasound_power
+from squeakscope.measurement.tracing import trace_box
+
+AUDIBLE_RATE = 48_000
+"""At this sample rate or below, calls are not measured."""
+
+_FULL_SCALE = 0.999
+_CLIPPED_SAMPLES = 3
+_EDGE_S = 0.0021
+# A box made from a contour reaches this far beyond it, so that it holds the whole line.
+_MARGIN_HZ = 250.0
 
 
 def measure_calls(block: Block, boxes: Boxes) -> tuple[Columns, list[Contour]]:
-    """The measurements and the contour of each box. A box without a contour gets NaN and a flag."""
-    values = np.full((len(MEASURE_COLUMNS), len(boxes)), np.nan)
-    contours = [Contour.empty()] * len(boxes)
-    if block.sample_rate > 48_000 and len(block.samples):
-        power, floor = block.shared(ultrasound_power), block.shared(block_floor)
-        full_scale = 0.375 * (block.sample_rate / power.bin_hz) ** 2 / 4
-        for row in range(len(boxes)):
-            first = max(int(np.ceil((boxes.start_s[row] - power.start_s) / power.hop_s)), 0)
-            stop = max(int((boxes.end_s[row] - power.start_s) / power.hop_s) + 1, first)
-            low, high = np.nan_to_num(boxes.low_hz[row]), np.nan_to_num(boxes.high_hz[row], nan=1e6)
-            frames, pitch, level = _trace(
-                power.values[first:stop], floor, low / power.bin_hz, high / power.bin_hz
-            )
-            if len(frames):
-                time_s, hz = power.start_s + (first + frames) * power.hop_s, pitch * np.float32(power.bin_hz)
-                contours[row] = Contour(time_s, hz, 10 * np.log10(level / np.float32(full_scale)))
-                span_s = max(time_s[-1] - time_s[0], power.hop_s)
-                noise = 1.5 * floor[np.clip(pitch.astype(int) - FIRST_BIN, 0, len(floor) - 1)].mean()
-                values[:, row] = (
-                    *(hz.mean(), hz[level.argmax()], hz[0], hz[-1], hz.min(), hz.max(), np.ptp(hz), hz.std()),
-                    *((hz[-1] - hz[0]) / span_s, np.nan, count_jumps(hz, JUMP_HZ), np.nan),
-                    *(10 * np.log10(level.mean() / full_scale), 10 * np.log10(level.mean() / noise), np.nan),
-                )
-    columns: Columns = dict(zip(MEASURE_COLUMNS, values, strict=True))
-    low_hz = np.where(np.isnan(boxes.low_hz), columns["min_hz"], boxes.low_hz)
-    high_hz = np.where(np.isnan(boxes.high_hz), columns["max_hz"], boxes.high_hz)
-    band = np.where((low_hz + high_hz) / 2 > BAND_LIMIT_HZ, "high", "low").astype(object)
-    flags = np.array(["" if len(contour) else "no_contour" for contour in contours], object)
-    return {"low_hz": low_hz, "high_hz": high_hz, "band": band, "flags": flags} | columns, contours
+    """The measurements and the contour of each box. A box without a contour gets NaN, and a flag says why.
+
+    The columns are `low_hz`, `high_hz`, `band`, `flags` and MEASURE_COLUMNS. A box's frequency range guides
+    the search without limiting it; where it is NaN, it is filled in from the contour.
+    """
+    values = np.full((len(boxes), len(MEASURE_COLUMNS)), np.nan)
+    edges = np.column_stack([boxes.start_s, boxes.end_s, boxes.low_hz, boxes.high_hz]).tolist()
+    contours, flags = [], []
+    for (start_s, end_s, low_hz, high_hz), row in zip(edges, values, strict=True):
+        contour, found = _measure_box(block, start_s, end_s, low_hz, high_hz, row)
+        contours.append(contour)
+        flags.append(";".join(found))
+    columns: Columns = dict(zip(MEASURE_COLUMNS, values.T, strict=True))
+    low = np.where(np.isnan(boxes.low_hz), columns["min_hz"] - _MARGIN_HZ, boxes.low_hz)
+    high = np.where(np.isnan(boxes.high_hz), columns["max_hz"] + _MARGIN_HZ, boxes.high_hz)
+    # The fundamental's own box decides, lest a harmonic or padding lift an alarm call into the high band.
+    middle = np.where(np.isnan(columns["min_hz"]), low + high, columns["min_hz"] + columns["max_hz"]) / 2
+    unknown = "low" if block.sample_rate <= 2 * BAND_LIMIT_HZ else ""
+    band = np.where(np.isnan(middle), unknown, np.where(middle > BAND_LIMIT_HZ, "high", "low"))
+    described = {
+        "low_hz": low,
+        "high_hz": high,
+        "band": band.astype(object),
+        "flags": np.array(flags, object),
+    }
+    return described | columns, contours
 
 
-@compiled
-def _trace(power: Floats, floor: Floats, low: float, high: float) -> tuple[Ints, Floats, Floats]:
-    peaks, counts = find_peaks(power, floor, FIRST_BIN, 16)
-    path = best_path(peaks, counts, score_peaks(peaks, counts, low, high))
-    frames = np.flatnonzero(path >= 0)
-    pitch, level = np.empty(len(frames), np.float32), np.empty(len(frames), np.float32)
-    for i, frame in enumerate(frames):
-        pitch[i], level[i] = peaks[frame, path[frame], PITCH], peaks[frame, path[frame], POWER]
-    return frames, pitch, level
+def _measure_box(
+    block: Block, start_s: float, end_s: float, low_hz: float, high_hz: float, values: Floats
+) -> tuple[Contour, list[str]]:
+    if not end_s > start_s:
+        return Contour.empty(), ["empty_box"]
+    start_s, end_s = max(start_s, block.start_s), min(end_s, block.end_s)
+    if end_s <= start_s or low_hz >= block.sample_rate / 2:
+        return Contour.empty(), ["outside_recording"]
+    first, stop = ((time_s - block.start_s) * block.sample_rate for time_s in (start_s, end_s))
+    samples = block.samples[round(first) : round(stop)]
+    if not len(samples):
+        return Contour.empty(), ["empty_box"]
+    least, most = samples.min(), samples.max()
+    if least == most:
+        return Contour.empty(), ["digital_silence"]
+    # Floating-point files may go beyond full scale unharmed.
+    is_clipped = _FULL_SCALE <= max(most, -least) < 1.001
+    flags = ["clipped"] if is_clipped and (np.abs(samples) >= _FULL_SCALE).sum() >= _CLIPPED_SAMPLES else []
+    if block.sample_rate <= AUDIBLE_RATE:
+        return Contour.empty(), ["audible_rate", *flags]
+    contour, overlaps = _trace(block, start_s, end_s, low_hz, high_hz, values)
+    if not len(contour):
+        return contour, ["no_contour", *flags]
+    if contour.time_s[0] < _EDGE_S or contour.time_s[-1] > block.recording.duration_s - _EDGE_S:
+        flags.append("cut")
+    return contour, [*flags, "overlap"] if overlaps else flags
+
+
+def _trace(
+    block: Block, start_s: float, end_s: float, low_hz: float, high_hz: float, values: Floats
+) -> tuple[Contour, bool]:
+    power, floor = block.shared(ultrasound_power), block.shared(block_floor)
+    count = len(power.values)
+    # The frames nearest to the box's ends are its first and last.
+    first = min(max(math.floor((start_s - power.start_s) / power.hop_s + 0.5), 0), count)
+    stop = min(max(math.floor((end_s - power.start_s) / power.hop_s + 0.5) + 1, first), count)
+    low_hz, high_hz = sorted((low_hz if low_hz > 0 else 0.0, high_hz if high_hz > 0 else math.inf))
+    axes = (power.start_s, power.hop_s, power.low_hz, power.bin_hz)
+    place = (axes, float(block.sample_rate), (first, stop, low_hz, high_hz))
+    *points, overlaps = trace_box(power.values, floor, *place, True, values)
+    if not len(points[0]):
+        # A steady call that outlasts its box, or that fills the whole recording, was taken for a machine.
+        fills = stop - first > 0.9 * count
+        floor = noise_floor(power.with_values(floor[None])) if fills else floor
+        *points, overlaps = trace_box(power.values, floor, *place, False, values)
+    return Contour(*points), overlaps

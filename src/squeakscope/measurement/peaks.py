@@ -5,40 +5,58 @@ import numpy as np
 from squeakscope.core.arrays import Floats, Ints
 from squeakscope.dsp.compiled import compiled
 
-# What is held about a peak. PITCH is its frequency in bins counted from 0 Hz, so that harmonics are multiples.
-PITCH, POWER, CONTRAST, WIDTH, FADED = range(5)
-PEAK_FIELDS = 5
+# What is held about a peak. PITCH is its frequency in bins counted from 0 Hz, so that harmonics are
+# multiples. HEIGHT and CONTRAST are the natural logs of its height over the floor and over its surroundings. FADED is the log of how much
+# louder its bins were a moment ago: above zero for an echo, below zero for sound that has just arrived.
+# STARTS is 1 where a track begins a new piece.
+PITCH, POWER, WIDTH, HEIGHT, CONTRAST, FADED, STARTS = range(7)
+FIELDS = 7
 MAX_PEAKS = 8
 
-_LEAST_CONTRAST = 3.5
+_LEAST_RATIO = 2.2
+_NEAR = 0.85
+_MIDDLE = 0.6
+_FAR = 0.3
+_DYNAMIC_RANGE = np.float32(1e-5)
 # A peak is compared with these bins on each side, which lie beyond the smear of the fastest trill.
 _FLANK_FROM, _FLANK_TO = 8, 24
 _REACH_BINS = 8
 # What a bin held lately is forgotten at this rate a frame: more slowly than a cage's echo dies away.
-_MEMORY = np.float32(0.93)
+_MEMORY = 0.93
+_QUIETER_FLANK = 1.4
+_SKIRT = 0.2
+_BASE = 0.1
+_EDGE_RATIO = 2.5
+# Columns below this lie on the slope of audible noise.
+_SLOPE_COLUMNS = 36
+_CHUNK_FRAMES, _CHUNKS_A_SIDE = 10, 8
 
 
 @compiled
-def describe_peak(row: Floats, floor: Floats, centre: int) -> tuple[float, float, float]:
-    """The centroid in bins, the power above the floor, and the width in bins of the peak at `centre`.
+def nearby_floor(power: Floats, floor: Floats, first: int, stop: int) -> Floats:
+    """The floor, raised by whatever sounds without a break on both sides of some frames.
 
-    The centroid of a frame's power is its mean instantaneous frequency, however fast the call sweeps.
+    That takes in a machine which is switched on for only part of the block.
     """
-    top = max(row[centre] - floor[centre], 1e-30)
-    total, moment, spread = top, 0.0, 0.0
-    for side in (-1, 1):
-        for step in range(1, _REACH_BINS + 1):
-            at = centre + side * step
-            if at < 0 or at >= len(row):
-                break
-            excess = row[at] - floor[at]
-            if excess <= 0 or (step > 1 and excess < max(0.05 * top, 1.5 * floor[at])):
-                break
-            total += excess
-            moment += excess * side * step
-            spread += excess * step * step
-    shift = moment / total
-    return centre + shift, total, np.sqrt(max(spread / total - shift * shift, 0.0))
+    reach = _CHUNK_FRAMES * _CHUNKS_A_SIDE
+    raised = floor.copy()
+    if first < reach or stop + reach > len(power):
+        return raised
+    least, total = np.full(len(floor), np.inf, np.float32), np.empty(len(floor), np.float32)
+    for side in (first - reach, stop):
+        for start in range(side, side + reach, _CHUNK_FRAMES):
+            total[:] = 0
+            for frame in range(start, start + _CHUNK_FRAMES, 2):
+                row = power[frame]
+                for i in range(len(row)):
+                    total[i] += row[i]
+            for i in range(len(total)):
+                least[i] = total[i] if total[i] < least[i] else least[i]
+    for i in range(len(floor)):
+        steady = least[i] * 2 / _CHUNK_FRAMES
+        if steady > floor[i]:
+            raised[i] = 1.5 * steady
+    return raised
 
 
 @compiled
@@ -54,53 +72,90 @@ def local_background(ratio: Floats, centre: int) -> float:
     if len(below) < 4 or len(above) < 4:
         return max((lower + upper) / max(len(below) + len(above), 1), 1.0)
     one, other = lower / len(below), upper / len(above)
+    if centre < _SLOPE_COLUMNS:
+        return max(0.5 * (one + other), 1.0)
     # The louder side may hold the call's own echo, so it counts for little.
-    return max(min(0.5 * (one + other), 2.0 * min(one, other)), 1.0)
+    return max(min(0.5 * (one + other), _QUIETER_FLANK * min(one, other)), 1.0)
 
 
 @compiled
-def find_peaks(power: Floats, floor: Floats, first_bin: int, lowest: int) -> tuple[Floats, Ints]:
-    """The clearest peaks from column `lowest` up, as frames × peaks × fields, and their number a frame.
+def find_peaks(ratio: Floats, floor: Floats, first_bin: int, lowest: float) -> tuple[Floats, Ints]:
+    """The clearest peaks from pitch `lowest` up, as frames × peaks × fields, and their number a frame.
 
-    CONTRAST is the natural log of a peak's height over its surroundings. FADED is the log of how much louder
-    its bins were a moment ago, which marks an echo.
+    `ratio` is the power divided by `floor`.
     """
-    frames, bins = power.shape
-    peaks = np.empty((frames, MAX_PEAKS, PEAK_FIELDS), np.float32)
-    counts = np.zeros(frames, np.int64)
-    ratio, smooth, lately = np.empty(bins, np.float32), np.zeros(bins, np.float32), np.zeros(bins, np.float32)
+    frames, bins = ratio.shape
+    peaks, counts = np.zeros((frames, MAX_PEAKS, FIELDS), np.float32), np.zeros(frames, np.int64)
+    smooth, lately = np.zeros(bins, np.float32), np.zeros(bins, np.float32)
+    is_top = np.zeros(bins, np.int64)
     for frame in range(frames):
-        row = power[frame]
-        for i in range(bins):
-            ratio[i] = row[i] / floor[i]
-        for i in range(bins - 2):
-            smooth[i + 1] = np.float32(0.4) * ratio[i + 1] + np.float32(0.3) * (ratio[i] + ratio[i + 2])
-        for i in range(bins):
-            lately[i] = max(lately[i] * _MEMORY, smooth[i])
-        for i in range(max(lowest, 3), bins - 3):
-            height = smooth[i]
-            if not height > _LEAST_CONTRAST or height <= smooth[i - 1] or height < smooth[i + 1]:
+        row, here = ratio[frame], peaks[frame]
+        least = np.float32(max(_LEAST_RATIO, _smooth(row, smooth) * _DYNAMIC_RANGE))
+        for i in range(bins - 4):
+            height = smooth[i + 2]
+            rises = (height > least) & (height > smooth[i]) & (height > smooth[i + 1])
+            is_top[i + 2] = rises & (height >= smooth[i + 3]) & (height >= smooth[i + 4])
+        for i in range(max(int(lowest) - first_bin, 0), bins):
+            if not is_top[i]:
                 continue
-            if height < max(smooth[i - 3], smooth[i - 2], smooth[i + 2], smooth[i + 3]):
+            contrast = smooth[i] / local_background(row, i)
+            if not contrast > _LEAST_RATIO:
                 continue
-            contrast = height / local_background(ratio, i)
-            if not contrast > _LEAST_CONTRAST:
-                continue
-            contrast = np.log(contrast)
-            slot = counts[frame]
+            contrast, faded = np.log(contrast), np.log(max(lately[i], 1) / smooth[i])
+            slot, use = counts[frame], contrast - max(faded, 0)
             if slot == MAX_PEAKS:
-                slot = 0
-                for other in range(1, MAX_PEAKS):
-                    if peaks[frame, other, CONTRAST] < peaks[frame, slot, CONTRAST]:
-                        slot = other
-                if peaks[frame, slot, CONTRAST] > contrast:
+                for k in range(MAX_PEAKS):
+                    if here[k, CONTRAST] - max(here[k, FADED], 0) < use:
+                        slot, use = k, here[k, CONTRAST] - max(here[k, FADED], 0)
+                if slot == MAX_PEAKS:
                     continue
-            else:
-                counts[frame] += 1
-            centroid, total, width = describe_peak(row, floor, i)
-            peaks[frame, slot, PITCH] = first_bin + centroid
-            peaks[frame, slot, POWER] = total
-            peaks[frame, slot, CONTRAST] = contrast
-            peaks[frame, slot, WIDTH] = width
-            peaks[frame, slot, FADED] = np.log(lately[i] / height)
+            counts[frame] = max(counts[frame], slot + 1)
+            centroid, here[slot, POWER], here[slot, WIDTH] = _describe_peak(row, smooth, floor, i)
+            here[slot, PITCH], here[slot, HEIGHT] = first_bin + centroid, np.log(smooth[i])
+            here[slot, CONTRAST], here[slot, FADED] = contrast, faded
+        for i in range(bins):
+            remembered = lately[i] * np.float32(_MEMORY)
+            lately[i] = smooth[i] if smooth[i] > remembered else remembered
     return peaks, counts
+
+
+@compiled
+def _smooth(row: Floats, smooth: Floats) -> float:
+    """Average over seven bins, which gathers a fast sweep and evens out an echo's speckle. Returns the sum."""
+    near, middle, far = np.float32(_NEAR), np.float32(_MIDDLE), np.float32(_FAR)
+    scale, total = np.float32(1 / (1 + 2 * (near + middle + far))), np.float32(0)
+    for i in range(len(row) - 6):
+        sides = (
+            near * (row[i + 2] + row[i + 4])
+            + middle * (row[i + 1] + row[i + 5])
+            + far * (row[i] + row[i + 6])
+        )
+        smooth[i + 3] = scale * (row[i + 3] + sides)
+        total += row[i + 3]
+    return total
+
+
+@compiled
+def _describe_peak(ratio: Floats, smooth: Floats, floor: Floats, centre: int) -> tuple[float, float, float]:
+    """The centroid in bins, the power above the floor, and the width in bins of the peak at `centre`.
+
+    The centroid of a frame's power is its mean instantaneous frequency, however fast the call sweeps.
+    """
+    first, last = centre - 2, centre + 2
+    edge = max(_SKIRT * smooth[centre], _EDGE_RATIO)
+    while first > max(centre - _REACH_BINS, 0) and edge < smooth[first - 1] < smooth[first]:
+        first -= 1
+    while last < min(centre + _REACH_BINS, len(ratio) - 1) and edge < smooth[last + 1] < smooth[last]:
+        last += 1
+    base = max(_BASE * smooth[centre], 1.0)
+    power = total = moment = spread = 0.0
+    for at in range(first, last + 1):
+        # Beside a machine tone, a little over the floor is a lot of power but none of it is the call's.
+        scale = min(floor[at], 2 * floor[centre])
+        power += (ratio[at] - 1) * scale
+        weight = max(ratio[at] - base, 1e-6) * scale
+        total += weight
+        moment += weight * (at - centre)
+        spread += weight * (at - centre) ** 2
+    shift = moment / total
+    return centre + shift, max(power, total), np.sqrt(max(spread / total - shift * shift, 0.0))

@@ -1,35 +1,76 @@
-"""The shape of a contour: its jumps and its turns."""
+"""The shape of a contour: its jumps, its turns and its smoothed course."""
 
 import numpy as np
 
-from squeakscope.core.arrays import Floats
+from squeakscope.core.arrays import Bools, Floats, Ints
 from squeakscope.dsp.compiled import compiled
 
 JUMP_HZ = 10_000.0
+_SLOPE_POINTS = 3
 
 
 @compiled
-def count_jumps(frequency_hz: Floats, jump_hz: float) -> int:
-    jumps = 0
-    for i in range(1, len(frequency_hz)):
-        jumps += abs(frequency_hz[i] - frequency_hz[i - 1]) >= jump_hz
+def find_jumps(time_s: Floats, hz: Floats, jump_hz: float) -> Bools:
+    """True at each point that is reached by a jump.
+
+    A step is no jump if the sweep on either side of it, carried on, would cover most of it.
+    """
+    jumps = np.zeros(len(hz), np.bool_)
+    for i in range(1, len(hz)):
+        step, gap_s = hz[i] - hz[i - 1], time_s[i] - time_s[i - 1]
+        if abs(step) < jump_hz:
+            continue
+        explained = 0.0
+        for near, away in ((i - 1, -1), (i, 1)):
+            far = near
+            while abs(far - near) < _SLOPE_POINTS and 0 <= far + away < len(hz):
+                if abs(hz[far + away] - hz[far]) >= jump_hz:
+                    break
+                far += away
+            if far != near:
+                slope = (hz[far] - hz[near]) / (time_s[far] - time_s[near])
+                explained = max(explained, slope * gap_s / step)
+        jumps[i] = explained < 0.5
     return jumps
 
 
 @compiled
-def count_turns(frequency_hz: Floats, swing_hz: float) -> tuple[int, int]:
-    """The number of reversals between swings of more than `swing_hz`, and the first swing's sign."""
-    low = high = frequency_hz[0]
-    turns = direction = first = 0
-    for hz in frequency_hz:
-        low, high = min(low, hz), max(high, hz)
-        now = 1 if hz - low > swing_hz else -1 if high - hz > swing_hz else direction
-        if now != direction:
-            turns += direction != 0
-            first = first or now
-            direction = now
-        if direction > 0 and hz >= high:
-            low = hz
-        if direction < 0 and hz <= low:
-            high = hz
-    return turns, int(np.sign(first))
+def smooth_between(hz: Floats, breaks: Bools, reach: int) -> Floats:
+    """A running median of up to `reach` points on each side, which never looks across a break."""
+    smooth = hz.copy()
+    for i in range(len(hz)):
+        side = 0
+        while (
+            side < reach and side < i < len(hz) - side - 1 and not (breaks[i - side] or breaks[i + side + 1])
+        ):
+            side += 1
+        for candidate in range(i - side, i + side + 1):
+            below = above = 0
+            for other in range(i - side, i + side + 1):
+                below += hz[other] < hz[candidate]
+                above += hz[other] > hz[candidate]
+            if below <= side and above <= side:
+                smooth[i] = hz[candidate]
+                break
+    return smooth
+
+
+@compiled
+def find_extremes(hz: Floats, swing_hz: float) -> Ints:
+    """The points, alternately low and high, between which a contour swings by more than `swing_hz`.
+
+    There are none for a flat contour, two for a plain sweep, and one more for each turn.
+    """
+    extremes = np.empty(len(hz) + 1, np.int64)
+    count = direction = low = high = 0
+    for i in range(len(hz)):
+        low = i if hz[i] < hz[low] else low
+        high = i if hz[i] > hz[high] else high
+        if direction <= 0 and hz[i] - hz[low] > swing_hz:
+            extremes[count], direction, high = low, 1, i
+            count += 1
+        elif direction >= 0 and hz[high] - hz[i] > swing_hz:
+            extremes[count], direction, low = high, -1, i
+            count += 1
+    extremes[count] = high if direction > 0 else low
+    return extremes[: count + (direction != 0)]
