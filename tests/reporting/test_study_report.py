@@ -41,6 +41,11 @@ def pups(folder, groups=("WT", "KO"), litters=4, changed=None, **columns):
     return make_study(folder, results, sheet)
 
 
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    return pups(tmp_path_factory.mktemp("pups"), litters=5, weight=np.arange(20.0))
+
+
 def text_of(report):
     page = report.path.read_text(encoding="utf-8")
     return " ".join(unescape(re.sub(r"<(svg|style).*?</\1>|<[^>]*>", " ", page, flags=re.S)).split())
@@ -50,7 +55,7 @@ def test_a_planted_effect_is_found_and_written(tmp_path, cli):
     pups(tmp_path)
     status, printed = cli("report", tmp_path, "--compare", "Genotype")
     assert status == 0
-    assert printed.startswith("KO called less often than WT")
+    assert printed.startswith("Call rate was lower in KO than in WT")
     assert printed.isascii()
     rate = pd.read_csv(tmp_path / "comparisons.csv").iloc[0]
     assert (rate["measure"], rate["unit"], rate["n"]) == ("calls_per_min", "animal", 16)
@@ -166,16 +171,15 @@ def test_sheet_columns_never_replace_results(tmp_path, no_figures):
         (("--bin", "0"), "bin_s"),
     ],
 )
-def test_a_bad_option_is_one_line_and_is_not_remembered(tmp_path, cli, options, message):
-    study = pups(tmp_path, litters=5, weight=np.arange(20.0))
+def test_a_bad_option_is_one_line_and_is_not_remembered(study, cli, options, message):
     stamp = study.stamp
-    status, printed = cli("report", tmp_path, *options)
+    status, printed = cli("report", study.folder, *options)
     assert (status, printed.count("\n")) == (1, 1)
     assert message in printed
     assert study.stamp == stamp
 
 
-def test_audio_gives_examples_triggers_and_accuracy(tmp_path):
+def test_audio_gives_examples_triggers_and_accuracy(tmp_path, no_figures):
     for number in range(2):
         scene = simulate_scene(SceneSettings(duration_s=4, calls_per_s=4, conditions="clean"), number)
         samples = (scene.recording.samples[0] * 16000).astype(np.int16) | 1

@@ -119,3 +119,10 @@ def test_litter_effects_do_not_pass_for_group_effects(name):
         groups, litters = (study[column].to_numpy(int) for column in ("group", "litter"))
         p.append(fit_design(study["normal"].to_numpy(), groups, 2, litters=litters).fit.p)
     assert 0.025 <= np.mean(np.array(p) < 0.05) <= 0.075
+
+
+def test_crossed_columns_pair_only_the_groups_that_share_animals():
+    table = animals("aaa", "aa", "bb", "bbb")
+    table = pd.concat(table.assign(group=table["group"] + day, y=table["y"] ** int(day)) for day in "12")
+    designs = compare_groups(table, Y).table.set_index(["reference", "group"])["design"]
+    assert (designs["a1", "a2"], designs["a1", "b1"]) == ("within animals", "between litters")

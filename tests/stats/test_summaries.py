@@ -36,7 +36,7 @@ def test_a_session_worked_by_hand():
         "calls": 6,
         "calls_per_min": 2.4,
         "calling_s": 0.8,
-        "duration_s": 0.85 / 6,
+        "mean_duration_s": 0.85 / 6,
         "latency_s": 2,
         "bouts": 2,
         "calls_per_bout": 2.5,
@@ -70,7 +70,7 @@ def test_silent_is_zero_but_failed_and_dead_are_missing():
     assert (animals.loc[silent, ["calls", "calls_per_min", "calling_s", "bouts"]] == 0).all(axis=None)
     assert animals.loc[silent, "latency_censored"].all()
     assert (animals.loc[silent, "latency_s"] == 60).all()
-    assert animals["duration_s"].isna().all()
+    assert animals["mean_duration_s"].isna().all()
     assert animals.drop(silent)[["calls", "calls_high", "calls_per_min", "latency_s"]].isna().all(axis=None)
     assert len(animals) == 7
     assert analysis.bins["calls"].tolist() == [0] * 6
@@ -105,10 +105,13 @@ def test_unknown_length_gives_counts_and_no_rate():
 
 def test_rat_bands_are_measured_apart():
     calls = [("a", 1, 2, "22khz", 1, "low"), ("a", 5, 5.02, "fl", 1, "high"), ("b", 3, 3.04, "fl", 1, "high")]
-    analysis = summarise(calls, {"a": 60, "b": 60}, species="rat")
-    columns = ["calls_per_min_low", "duration_s_high", "latency_s_low"]
+    events = pd.DataFrame({"recording": ["a"], "time_s": [3.0], "event": ["tone"]})
+    analysis = summarise(calls, {"a": 60, "b": 60}, species="rat", events=events, event_window_s=3)
+    changes = analysis.event_rates.set_index("event")["change_per_min"]
+    assert changes.to_dict() == pytest.approx({"tone, 22 kHz": -20, "tone, 50 kHz": 20})
+    columns = ["calls_per_min_low", "mean_duration_s_high", "latency_s_low"]
     assert analysis.animals[columns].to_numpy() == pytest.approx(np.array([[1, 0.02, 1], [0, 0.04, 60]]))
-    assert "duration_s" not in [measure.name for measure in analysis.measures]
+    assert "mean_duration_s" not in [measure.name for measure in analysis.measures]
 
 
 def test_latency_is_cut_off_where_every_group_was_watched():

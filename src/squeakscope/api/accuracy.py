@@ -49,13 +49,12 @@ def _count(window: Any, marks: pd.DataFrame, calls: pd.DataFrame, sessions: pd.D
 
     middle_s = (window.start_s + window.end_s) / 2
     on_channel = sessions["channel"].fillna(window.channel) == window.channel
-    groups = sessions.loc[
-        on_channel & (sessions["start_s"] <= middle_s) & ~(sessions["end_s"] < middle_s), "group"
-    ]
+    own = sessions[on_channel & (sessions["start_s"] <= middle_s) & ~(sessions["end_s"] < middle_s)]
     calls = calls[(calls["end_s"] > window.start_s) & (calls["start_s"] < window.end_s)]
     # Where microphones hear the same animal, a call is listed once, on whichever channel was best.
     if sessions["channel"].notna().any():
-        calls = calls[calls["channel"] == window.channel]
+        channels = sessions.loc[sessions["animal"].isin(own["animal"]), "channel"].dropna()
+        calls = calls[calls["channel"].isin([window.channel, *channels])]
     matched = np.isin(np.arange(len(calls)), match_calls(calls_table(marks), calls)[1])
     # A call that is mostly outside the window may show too little to be marked.
     centred = ((calls["start_s"] + calls["end_s"]) / 2).between(window.start_s, window.end_s)
@@ -68,7 +67,7 @@ def _count(window: Any, marks: pd.DataFrame, calls: pd.DataFrame, sessions: pd.D
         (judged & matched).sum(),
     )
     return {
-        "group": groups.iloc[0] if groups.nunique() == 1 else "",
+        "group": own["group"].iloc[0] if len(own) else "",
         **dict(zip(_COUNTS, counts, strict=True)),
     }
 

@@ -64,8 +64,6 @@ def report(
     settings = _settings(opened, found, reference, numbers)
     source, around, lost = _events(opened, found.recordings, events, progress)
 
-    progress("Writing the calls", 0, 1)
-    write_tables(opened)
     progress("Summarising", 0, 1)
     calls = opened.calls(columns=[*CALL_COLUMNS, *study_examples.EXAMPLE_COLUMNS])
     species = _species(opened, found.recordings)
@@ -81,6 +79,8 @@ def report(
     }
     for name, value in (choices | {"analysis": settings.model_dump(exclude_defaults=True) or None}).items():
         opened.set_setting(name, value)
+    progress("Writing the tables", 0, 1)
+    write_tables(opened)
 
     scores = accuracy(opened, found.compare or NONE)
     tables = study_tables.study_tables(analysis, found.compare)

@@ -81,6 +81,11 @@ def study_sessions(study: Study, compare: str | None = None) -> StudySessions:
     if groups is not None and name not in sheet:
         sheet[name] = groups
     match = match_sheet(sheet, recordings["recording"])
+    if match.unmatched_rows and (recordings["origin"] == "import").any():
+        warnings.append(
+            "An imported table may omit recordings without calls. If any unmatched row is a silent animal, "
+            "import an empty table for it, or the rates will be too high."
+        )
     sessions = make_sessions(recordings, match.rows, checks, compare=name)
     return StudySessions(
         sessions, name, recordings, checks, match.unmatched_rows, match.unmatched_files, warnings

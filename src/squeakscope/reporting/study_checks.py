@@ -25,6 +25,8 @@ _FLAGS = {
     "band_limited": "its sample rate cuts off the top of the band searched",
     "duplicate": "the same audio as another file",
     "other_settings": "its calls were found with other settings than the rest",
+    "audio_missing": "its audio can no longer be found; its calls are kept",
+    "no_audio": "imported without its audio, so not measured",
     "time_expanded": "time-expanded; its true sample rate was used",
     "triggered": "recorded only when triggered; the gaps count as observed silence",
 }
@@ -48,6 +50,12 @@ def study_warnings(analysis: Analysis, recordings: pd.DataFrame, compare: str | 
         if len(names := recordings.loc[[flag in own for own in flags], "recording"]):
             warnings.append(f"{text}: {joined(names, 6)}.")
     usable = sessions[sessions["status"] == OK]
+    files = usable[["recording"]].join(
+        recordings.set_index("recording")[["calls", "duration_s"]], on="recording"
+    )
+    whole = usable["channel"].isna() & (usable["observed_s"] == files["duration_s"])
+    if len(names := usable.loc[whole & (usable["calls"] < files["calls"]), "recording"]):
+        warnings.append(f"Calls timed outside their recording are not counted, in: {joined(names, 6)}.")
     if untimed := int(usable["observed_s"].isna().sum()):
         warnings.append(
             f"{counted(untimed, 'session')} of unknown length can be counted but not given rates, and counts "

@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from squeakscope.core.errors import AudioError
-from squeakscope.core.schemes import MOUSE_TYPES, RAT_TYPES
+from squeakscope.core.schemes import MOUSE_TYPES, RAT_TYPES, UNSURE
 from squeakscope.reporting.study_figures import common_types, shorten
 from squeakscope.reporting.style import INK, MUTED, PAGE_WIDTH_IN, draw_spectrogram, new_figure
 from squeakscope.stats.analysis import Analysis
@@ -24,9 +24,9 @@ def shown_types(analysis: Analysis) -> list[str]:
 def choose_examples(calls: pd.DataFrame, types: list[str], audible: set[str]) -> dict[str, pd.DataFrame]:
     """For each type, the calls at the quartiles of duration among its clearer half, from `audible` files."""
     usable = calls["recording"].isin(audible) & calls["duration_s"].between(1e-4, _LONGEST_S)
-    rows_of = calls["label"].where(usable).groupby(calls["label"].where(usable)).indices
+    rows_of = calls.groupby(calls["label"].where(usable)).indices
     examples = {}
-    for name in types or [""]:
+    for name in types or ["", UNSURE]:
         if name in rows_of:
             rows = calls[["snr_db", "duration_s"]].iloc[rows_of[name]]
             clear = rows[~(rows["snr_db"] < rows["snr_db"].median())] if len(rows) > 2 * _A_TYPE else rows

@@ -1,5 +1,6 @@
 """The figures of a study's report that show animals: their measures, call types and transitions."""
 
+import textwrap
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -79,7 +80,9 @@ def animals_figure(analysis: Analysis) -> Figure | None:
         if measure.name in tests.index:
             p = float(tests["p_adjusted"][measure.name])
             note = "no test" if np.isnan(p) else p_text(p, "adjusted p")
-            axes.set_title(note, fontsize=8, **({"weight": "bold"} if p < 0.05 else {"color": MUTED}))
+            axes.set_title(
+                note, fontsize=8, weight="bold" if p < 0.05 else "normal", color=INK if p < 0.05 else MUTED
+            )
     figure.align_ylabels()
     return figure
 
@@ -187,10 +190,8 @@ def _draw_animals(axes: Axes, analysis: Analysis, values: pd.DataFrame, measure:
             axes.plot([place - 0.3, place + 0.3], [restore(y.mean())] * 2, color=INK, linewidth=1.3, zorder=4)
     name_ticks(axes, names, room=room * 3 // 4)
     axes.set_xlim(-0.6, len(names) - 0.4)
-    label = measure.label
-    axes.set_ylabel(
-        label.replace(", ", ",\n", 1).replace(" after ", " after\n", 1) if len(label) > 28 else label
-    )
+    label = measure.label.replace(" kHz", "\N{NO-BREAK SPACE}kHz")
+    axes.set_ylabel(textwrap.fill(label, 26, max_lines=3, placeholder="…"))
     if measure.ratio:
         axes.set_yscale("log")
         low, high = np.log10(shown.min()), np.log10(shown.max())
@@ -205,7 +206,7 @@ def _dots(axes: Axes, x: Floats, y: Floats, shade: str, animals: int, size: floa
     many = animals > MOST_VECTOR_ANIMALS
     size *= 0.4 if many else 0.7 if animals > 80 else 1
     look = {"markersize": size, "markeredgewidth": 0, "alpha": 0.85, "zorder": 3, "clip_on": False}
-    axes.plot(x, y, "o", color=shade, rasterized=many, **look)  # type: ignore[arg-type]
+    axes.plot(x, y, "o", color=shade, rasterized=many, in_layout=False, **look)  # type: ignore[arg-type]
 
 
 def _swarm(y: Floats, every: pd.Series) -> Floats:

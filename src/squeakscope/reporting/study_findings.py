@@ -1,5 +1,6 @@
 """A study's result in plain sentences and readable tables."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -8,12 +9,11 @@ import pandas as pd
 from squeakscope.reporting.page import number_text, p_text
 from squeakscope.reporting.wording import counted, joined, lowered
 from squeakscope.stats.analysis import Analysis
-from squeakscope.stats.comparisons import ALL_GROUPS
-from squeakscope.stats.measures import COUNT, RATE, Measure
+from squeakscope.stats.measures import RATE, Measure
 from squeakscope.stats.models import fit_mean
 
 LEVEL = 0.05
-_MOST_SENTENCES = 6
+_MOST_SENTENCES, _MOST_NAMES = 4, 8
 _DESIGNS = {
     "independent": "The animal is the unit of analysis.",
     "between litters": "Littermates share a group, so the litter is the unit of analysis.",
@@ -21,6 +21,13 @@ _DESIGNS = {
     "partly crossed": "Only some litters hold more than one group, so litter is a random effect.",
     "within animals": "The same animals are in more than one group, so each is compared with itself.",
 }
+
+
+@dataclass(frozen=True)
+class TestTable:
+    rows: pd.DataFrame
+    notes: list[str]
+    """What the numbers in the column `Note` stand for."""
 
 
 def headline(analysis: Analysis, compare: str | None) -> list[str]:
@@ -45,22 +52,27 @@ def headline(analysis: Analysis, compare: str | None) -> list[str]:
         reasons = tests["note"].iloc[0] if len(tests) else "no group has an animal that could be analysed"
         return [f"The groups cannot be compared statistically: {reasons}.", _overview(animals)]
 
-    differs = made["p_adjusted"] < LEVEL
+    differs = tests["p_adjusted"] < LEVEL
     is_lead = tests["measure"] == tests["measure"].iloc[0]
-    lead, others = tests[is_lead], made[differs & ~is_lead]
-    if len(lead) > 3:
-        lead = lead.nsmallest(3, "p").sort_index()
-    spelt = others.nsmallest(_MOST_SENTENCES - len(lead), "p").sort_index()
+    lead, others = tests[is_lead], tests[differs & ~is_lead]
+    lead = lead.sort_values("p", kind="stable").head(3)
+    spelt = (
+        others.sort_values("p", kind="stable")
+        .drop_duplicates("measure")
+        .head(_MOST_SENTENCES - len(lead))
+        .sort_index()
+    )
     sentences = [_finding(test, measures[test.measure]) for test in pd.concat([lead, spelt]).itertuples()]
 
     def titles(names: Any) -> str:
-        return joined((lowered(measures[name].title) for name in dict.fromkeys(names)), 20)
+        return joined((lowered(measures[name].title) for name in dict.fromkeys(names)), _MOST_NAMES)
 
     said = {*lead["measure"], *spelt["measure"]}
     if more := [name for name in others["measure"] if name not in said]:
         sentences.append(f"Groups also differed in {titles(more)}.")
     if alike := [name for name in made["measure"] if name not in {*said, *more}]:
-        sentences.append(f"No clear difference was found in {titles(alike)}.")
+        between = " between any two groups" if len(groups) > 2 else ""
+        sentences.append(f"No clear difference{between} was found in {titles(alike)}.")
     changes = analysis.comparison.table.query("day.str.startswith('change from') and p_adjusted < @LEVEL")
     if len(changes):
         sentences.append(
@@ -80,34 +92,35 @@ def design_note(analysis: Analysis) -> str:
     return _DESIGNS[first["design"].iloc[0]]
 
 
-def comparison_table(analysis: Analysis, family: str) -> pd.DataFrame:
-    """One family of tests, in the units that people read."""
+def comparison_tables(analysis: Analysis) -> dict[str, TestTable]:
+    """Each family of tests, in the units that people read."""
     measures = {measure.name: measure for measure in analysis.measures}
     groups = analysis.comparison.groups
-    names = [f"{group} mean" for group in groups] if len(groups) == 2 else ["Reference mean", "Group mean"]
-    rows = []
-    for test in analysis.comparison.table.query("family == @family").itertuples():
-        measure = measures[test.measure]
-        row = {"Measure": measure.label, "Day": test.day}
-        if test.group != ALL_GROUPS or test.reference:
-            change = measure.ratio and test.day.startswith("change from")
-            row |= {
-                "Reference": test.reference if len(groups) > 2 else "",
-                "Group": test.group if len(groups) > 2 else "",
-                names[0]: test.mean_reference * measure.scale,
-                names[1]: test.mean_group * measure.scale,
-                "Effect (95% CI)": ("× " if measure.ratio else "") + _estimate(test, measure),
-                "d": np.nan if change else test.effect_sd,
-            }
-        units = (
-            f"{test.n_reference} + {test.n_group}"
-            if test.reference and not analysis.comparison.within_animals
-            else test.n
-        )
-        row |= {"p": test.p, "Adjusted p": test.p_adjusted, "n": f"{units} {test.unit}s", "Note": test.note}
-        rows.append(row)
-    table = pd.DataFrame(rows)
-    return table.loc[:, (table != "").any()]
+    tables = {}
+    for family, tests in analysis.comparison.table.groupby("family", sort=False):
+        notes = list(tests.loc[tests["note"] != "", "note"].unique())
+        rows = [_test_row(test, measures[test.measure], groups, notes) for test in tests.itertuples()]
+        frame = pd.DataFrame(rows)
+        tables[str(family)] = TestTable(frame.loc[:, (frame != "").any()], notes)
+    return tables
+
+
+def _test_row(test: Any, measure: Measure, groups: list[str], notes: list[str]) -> dict[str, Any]:
+    row: dict[str, Any] = {"Measure": measure.label, "Day": test.day}
+    units = str(test.n)
+    if test.reference:
+        means = groups if len(groups) == 2 else ["Reference", "Group"]
+        change = test.day.startswith("change from")
+        row |= {
+            "Group vs reference": f"{test.group} vs {test.reference}" if len(groups) > 2 else "",
+            f"{means[0]} mean": test.mean_reference * (1 if measure.ratio else measure.scale),
+            f"{means[1]} mean": test.mean_group * (1 if measure.ratio else measure.scale),
+            "Effect (95% CI)": ("× " if measure.ratio else "") + _estimate(test, measure),
+            "d": np.nan if change else test.effect_sd,
+        }
+        units = units if test.design == "within animals" else f"{test.n_reference} + {test.n_group}"
+    note = str(notes.index(test.note) + 1) if test.note else ""
+    return row | {"p": test.p, "Adjusted p": test.p_adjusted, "n": f"{units} {test.unit}s", "Note": note}
 
 
 def event_table(analysis: Analysis) -> pd.DataFrame:
@@ -116,7 +129,8 @@ def event_table(analysis: Analysis) -> pd.DataFrame:
     if analysis.event_rates is not None:
         rates = analysis.event_rates.dropna().join(analysis.animals[["animal", "litter", "group"]], on="unit")
         rates = rates[rates["group"] != ""] if analysis.comparison.groups else rates
-        for (event, group), members in rates.groupby(["event", "group"]):
+        rates = rates.assign(group=pd.Categorical(rates["group"], analysis.comparison.groups or [""]))
+        for (event, group), members in rates.groupby(["event", "group"], observed=True):
             units = members["litter"].where(members["litter"] != "", "\n" + members["animal"])
             means = members.groupby(units)[["before_per_min", "after_per_min", "change_per_min"]].mean()
             fit = fit_mean(means["change_per_min"].to_numpy())
@@ -141,20 +155,15 @@ def with_interval(value: float, low: float, high: float) -> str:
 
 
 def _overview(animals: pd.DataFrame) -> str:
-    noun = "recording" if _are_files(animals) else "animal"
-    silent = int((animals["calls"] == 0).sum())
-    text = f"{counted(animals['calls'].sum(), 'call')} from {counted(animals['animal'].nunique(), noun)}"
-    rates = animals[RATE.name].dropna()
-    if len(rates) > 1:
-        spread = f"{number_text(rates.min())} to {number_text(rates.max())}"
-        text += f", at a median of {number_text(rates.median())} calls a minute (range {spread})"
-    elif len(rates):
-        text += f", at {number_text(rates.iloc[0])} calls a minute"
+    noun = "animal" if animals["listed"].any() else "recording"
+    counts, rates = animals.groupby("animal")["calls"].sum(), animals[RATE.name]
+    text = f"{counted(counts.sum(), 'call')} from {counted(len(counts), noun)}"
+    if rates.notna().all():
+        middle, least, most = (number_text(rate) for rate in rates.agg(["median", "min", "max"]))
+        several = f", at a median of {middle} calls a minute (range {least} to {most})"
+        text += several if len(rates) > 1 else f", at {middle} calls a minute"
+    silent = (counts == 0).sum()
     return text + (f"; {silent:,} had no calls." if silent else ".")
-
-
-def _are_files(animals: pd.DataFrame) -> bool:
-    return not animals["listed"].any()
 
 
 def _estimate(test: Any, measure: Measure) -> str:
@@ -169,16 +178,16 @@ def _finding(test: Any, measure: Measure) -> str:
     more = test.effect > (1 if measure.ratio else 0)
     if test.p_adjusted >= LEVEL:
         claim = f"{title} did not clearly differ between {test.group} and {test.reference}"
-    elif measure in (RATE, COUNT):
-        claim = f"{test.group} called {'more' if more else 'less'} often than {test.reference}"
     else:
         words = ("shorter", "longer") if measure.unit in ("s", "ms") else ("lower", "higher")
         claim = f"{title} was {words[more]} in {test.group} than in {test.reference}"
+    basis = {"litter blocks": " within litters", "partly crossed": " allowing for litter"}.get(
+        test.design, ""
+    )
     means = [number_text(mean * measure.scale) for mean in (test.mean_group, test.mean_reference)]
-    unit = "calls per recording" if measure == COUNT else measure.unit
     scale = 1 if measure.ratio else measure.scale
     effect, low, high = (number_text(value * scale) for value in (test.effect, test.ci_low, test.ci_high))
     return (
-        f"{claim}: {means[0]} against {f'{means[1]} {unit}'.strip()} ({test.effect_type} {effect}, "
-        f"95% CI {low} to {high}; {p_text(test.p_adjusted, 'adjusted p')})."
+        f"{claim}: {means[0]} against {f'{means[1]} {measure.unit}'.strip()} "
+        f"({test.effect_type}{basis} {effect}, 95% CI {low} to {high}; {p_text(test.p_adjusted, 'adjusted p')})."
     )

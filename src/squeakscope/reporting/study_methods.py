@@ -35,13 +35,17 @@ _MODELS = {
 
 
 def methods_text(
-    analysis: Analysis, recordings: pd.DataFrame, runs: list[dict[str, Any]], accuracy: pd.DataFrame
+    analysis: Analysis,
+    recordings: pd.DataFrame,
+    runs: list[dict[str, Any]],
+    retyped: int,
+    accuracy: pd.DataFrame,
 ) -> list[str]:
     """Two paragraphs: how the calls were found, and how they were summarised and compared."""
     analysed = recordings[recordings["status"] == OK]
     if analysed.empty:
         return []
-    sentences = [*_acquisition(analysed, runs), *_review(analysed, accuracy)]
+    sentences = [*_acquisition(analysed, runs), *_review(analysed, retyped, accuracy)]
     return [" ".join(sentences), " ".join([*_summaries(analysis), *_statistics(analysis)])]
 
 
@@ -74,7 +78,8 @@ def _steps(run: dict[str, Any], analysed: pd.DataFrame) -> str:
     if run["kind"] == "import":
         heard = analysed.loc[analysed["run_id"] == run["run_id"], "checksum"] != ""
         measured = " and measured again" + ("" if heard.all() else " where the audio was available")
-        return f"Calls were imported from existing tables{measured if heard.any() else ''}."
+        typed = f"; any without a type were typed by the classifier “{recipe['classifier']['method']}”"
+        return f"Calls were imported from existing tables{measured + typed if heard.any() else ''}."
     sentences = [_step(stage, recipe[stage]) for stage in _STEPS if stage in recipe]
     sentences.append(f"The species was set to {recipe['species']}.")
     if "channel" in recipe:
@@ -83,7 +88,8 @@ def _steps(run: dict[str, Any], analysed: pd.DataFrame) -> str:
 
 
 def _step(stage: str, choice: dict[str, Any]) -> str:
-    name, summary, defaults = choice["method"], "", {}
+    name, summary = choice["method"], ""
+    defaults: dict[str, Any] = {}
     try:
         method = STAGES[stage][name]
     except SettingsError:
@@ -94,7 +100,7 @@ def _step(stage: str, choice: dict[str, Any]) -> str:
     changed = [
         f"{key} = {PureWindowsPath(value).name if key in ('model', 'noise_file') else value}"
         for key, value in choice.items()
-        if key != "method" and not np.array_equal(defaults.get(key), value)
+        if key != "method" and not np.array_equal(defaults.get(key, ()), value)
     ]
     settings = ", ".join(changed) or "default settings"
     if summary.startswith("Calls were"):
@@ -103,7 +109,7 @@ def _step(stage: str, choice: dict[str, Any]) -> str:
     return f"{_STEPS[stage]} “{name}” ({settings}){': ' + what if what else '.'}"
 
 
-def _review(analysed: pd.DataFrame, accuracy: pd.DataFrame) -> list[str]:
+def _review(analysed: pd.DataFrame, retyped: int, accuracy: pd.DataFrame) -> list[str]:
     reviewed = int(analysed["reviewed"].sum())
     sentences = [
         f"{counted(reviewed, 'call')} in {counted((analysed['reviewed'] > 0).sum(), 'recording')} "
@@ -111,6 +117,8 @@ def _review(analysed: pd.DataFrame, accuracy: pd.DataFrame) -> list[str]:
         if reviewed
         else "No calls were edited by hand in Squeakscope."
     ]
+    if retyped:
+        sentences.append(f"A classifier applied during review gave new types to {counted(retyped, 'call')}.")
     if len(accuracy):
         whole = accuracy.iloc[-1]
         scores = [

@@ -1,5 +1,6 @@
 """The tables that a study's report writes."""
 
+import numpy as np
 import pandas as pd
 
 from squeakscope.stats.analysis import Analysis
@@ -38,7 +39,18 @@ def study_tables(analysis: Analysis, compare: str | None) -> dict[str, pd.DataFr
         tables["event_bins"] = led_by(where, with_rate(analysis.event_bins), "session")
     unused = [role for role in ("litter", "group", "day") if (analysis.sessions[role] == "").all()]
     tables = {name: _as_written(table, unused, compare) for name, table in tables.items()}
-    return tables | {"comparisons": analysis.comparison.table}
+    tables["comparisons"] = analysis.comparison.table
+    return {name: _rounded(table) for name, table in tables.items()}
+
+
+def _rounded(table: pd.DataFrame) -> pd.DataFrame:
+    """To ten significant digits, which drops the noise of arithmetic and nothing that was measured."""
+    numbers = table.select_dtypes(float)
+    decimals = 9 - np.floor(np.log10(numbers.abs().where(numbers != 0, 1)))
+    scale = 10.0 ** decimals.clip(0, 300)
+    rounded = table.copy()
+    rounded[numbers.columns] = (numbers * scale).round() / scale
+    return rounded
 
 
 def _as_written(table: pd.DataFrame, unused: list[str], compare: str | None) -> pd.DataFrame:
@@ -51,7 +63,8 @@ def _as_written(table: pd.DataFrame, unused: list[str], compare: str | None) -> 
             if compare == "animal"
             else table.rename(columns={"group": SHEET_PREFIX + compare})
         )
-    names, repeats = {}, []
+    names: dict[str, str] = {}
+    repeats = []
     for column in table.columns[table.columns.str.startswith(SHEET_PREFIX)]:
         name = column.removeprefix(SHEET_PREFIX)
         if name in table and table[name].equals(table[column]):

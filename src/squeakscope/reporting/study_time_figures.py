@@ -12,6 +12,7 @@ from squeakscope.stats.analysis import MOST_EVENTS_COMPARED, Analysis
 from squeakscope.stats.comparisons import MOST_DAYS_APART
 from squeakscope.stats.design import natural_order
 from squeakscope.stats.measures import RATE
+from squeakscope.stats.sessions import SHORTEST_LATENCY_S
 from squeakscope.stats.time_course import EVENT_BINS_A_SIDE, called_by, with_rate
 
 _MOST_FAINT_LINES = 60
@@ -29,6 +30,9 @@ def time_figure(analysis: Analysis) -> Figure | None:
     bins["x"] = ((bins["bin_start_s"] / analysis.bin_s).round() // joined + 0.5) * width_s
     bins = bins.groupby(["unit", "x"], as_index=False).sum()
     bins = bins[(bins["observed_s"] >= width_s / 4) | (bins["x"] < width_s)]
+    # A mean of the few longest sessions would look like a change in all.
+    animals = bins.groupby("x")["unit"].transform("size")
+    bins = bins[animals >= animals.max() / 3]
     unit, unit_s = ("min", 60) if bins["x"].max() > 150 else ("s", 1)
     rates = {f"calls_{band}": RATE.of(band, title) for band, title in analysis.bands.items()} or {
         "calls": RATE
@@ -47,9 +51,8 @@ def days_figure(analysis: Analysis) -> Figure | None:
     """The main measures on each test day."""
     names = natural_order(analysis.days["day"])
     shown = [one for one in analysis.measures if one.family == "main" and one.name in analysis.days]
-    shown = [
-        one for one in shown if one.name.startswith(("calls_per_min", "calls_per_s", "duration", "mean_hz"))
-    ]
+    shown = [one for one in shown if one.name.startswith(("calls_per_min", "calls_per_s", "mean_"))]
+    shown = [one for one in shown if not analysis.bands or one.name.endswith(tuple(analysis.bands))]
     if not (1 < len(names) <= MOST_DAYS_APART and shown):
         return None
     days = analysis.days.merge(analysis.animals[["animal", "group"]].reset_index(names="unit"))
@@ -112,4 +115,8 @@ def _draw_first_calls(axes: Axes, analysis: Analysis) -> None:
         ends_s = np.unique(rows["latency_s"][censored])
         axes.plot(ends_s, 100 * called[np.searchsorted(times_s, ends_s)], "|", color=shade)
     axes.set(xlabel="Time in the session (s)", ylabel="Sessions with a call so far (%)", ylim=(0, 103))
-    axes.set_xlim(left=0)
+    latency_s = analysis.sessions["latency_s"]
+    if latency_s.max() > 20 * max(latency_s.median(), SHORTEST_LATENCY_S):
+        axes.set(xscale="log", xlim=(SHORTEST_LATENCY_S, 1.3 * latency_s.max()))
+    else:
+        axes.set_xlim(left=0)

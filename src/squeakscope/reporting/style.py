@@ -16,6 +16,7 @@ from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 from matplotlib.legend import Legend
 from matplotlib.patches import Rectangle
+from matplotlib.rcsetup import cycler
 from matplotlib.text import Text
 from matplotlib.ticker import LogFormatterSciNotation, NullFormatter, StrMethodFormatter
 
@@ -35,7 +36,7 @@ _SETTINGS: dict[Any, Any] = {
     "font.family": "sans-serif",
     "font.sans-serif": ["Arial", "Helvetica", "Liberation Sans", "DejaVu Sans"],
     "font.size": FONT_PT,
-    "axes.prop_cycle": matplotlib.rcsetup.cycler(color=PALETTE),
+    "axes.prop_cycle": cycler(color=PALETTE),
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.linewidth": 0.7,
@@ -52,13 +53,13 @@ class _Axes(Axes):
     """Axes whose later titles, notes and legends have the house sizes too."""
 
     def set_title(self, label: str, *args: Any, **options: Any) -> Text:
-        return super().set_title(label, *args, **({"fontsize": FONT_PT + 1} | options))
+        return super().set_title(label, *args, **_sized(options, FONT_PT + 1))
 
     def text(self, *args: Any, **options: Any) -> Text:
-        return super().text(*args, **({"fontsize": FONT_PT} | options))
+        return super().text(*args, **_sized(options, FONT_PT))
 
     def legend(self, *args: Any, **options: Any) -> Legend:
-        return super().legend(*args, **({"fontsize": FONT_PT, "frameon": False} | options))
+        return super().legend(*args, **_sized({"frameon": False} | options, FONT_PT))
 
 
 def new_figure(
@@ -181,6 +182,10 @@ def draw_contours(axes: Axes, contours: Sequence[Contour], *, color: str = PALET
     time_s = np.concatenate([[], *(contour.time_s for contour in contours)])
     frequency_hz = np.concatenate([[], *(contour.frequency_hz for contour in contours)])
     axes.plot(time_s, frequency_hz / 1000, ".", color=color, markersize=1.5, scalex=False, scaley=False)
+
+
+def _sized(options: dict[str, Any], points: float) -> dict[str, Any]:
+    return options if "size" in options else {"fontsize": points} | options
 
 
 @contextmanager

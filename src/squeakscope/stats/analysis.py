@@ -20,7 +20,7 @@ from squeakscope.stats.time_course import choose_bin_s, event_bins, event_rates,
 
 CALL_COLUMNS = (
     *("recording", "channel", "start_s", "end_s", "label", "band"),
-    *(measure.name for measure in known.ACOUSTIC),
+    *known.CALL_COLUMN.values(),
 )
 """All that `analyse` reads of the calls table."""
 MOST_TYPES_COMPARED = 20
@@ -31,6 +31,8 @@ _BAND_TITLES = {
 }
 # Low calls that fill this share of the calling time would distort any mean that pooled them with the rest.
 _LOW_BAND_SHARE = 0.1
+# Alarm calls are flat and of one type.
+_MINOR_IF_LOW = ("bandwidth_hz", "diversity")
 
 
 class AnalysisSettings(Settings):
@@ -100,7 +102,7 @@ def analyse(
     extra = _by_type(tallies, day, bands)
     around = rates = None
     if events is not None:
-        around = event_bins(calls, sessions, events, settings.event_window_s)
+        around = _around_events(calls, sessions, events, bands, settings.event_window_s)
         rates = event_rates(around, pd.Series(unit))
         extra |= _event_changes(event_rates(around, pd.Series(day)), len(days))
     columns = pd.DataFrame({measure.name: values for measure, values in extra.items()}, days.index)
@@ -151,7 +153,16 @@ def _describe(
 def _compared(bands: dict[str, str], untimed: bool) -> list[Measure]:
     amounts = [known.RATE, known.COUNT] if untimed else [known.RATE]
     every = list(dict.fromkeys([*amounts, *known.COMPARED]))
-    return amounts + [measure.of(*band) for band in bands.items() for measure in every] if bands else every
+    if not bands:
+        return every
+    low = [
+        replace(measure, family="detail") if measure.name in _MINOR_IF_LOW else measure for measure in every
+    ]
+    return [
+        *amounts,
+        *(one.of("high", bands["high"]) for one in every),
+        *(one.of("low", bands["low"]) for one in low),
+    ]
 
 
 def _by_type(tallies: dict[str, Tally], units: Ints, bands: dict[str, str]) -> dict[Measure, Any]:
@@ -182,10 +193,27 @@ def _types_table(tallies: dict[str, Tally], units: Ints, bands: dict[str, str]) 
     return pd.concat(tables, ignore_index=True)
 
 
+def _around_events(
+    calls: pd.DataFrame, sessions: pd.DataFrame, events: pd.DataFrame, bands: dict[str, str], window_s: float
+) -> pd.DataFrame:
+    """Where the bands are apart, each event appears once for each, as in "tone, 22 kHz"."""
+    if not bands:
+        return event_bins(calls, sessions, events, window_s)
+    parts = []
+    for band, title in bands.items():
+        named = events.assign(event=events["event"] + f", {title}")
+        parts.append(
+            event_bins(calls.loc[calls["band"] == band, ["session", "start_s"]], sessions, named, window_s)
+        )
+    return pd.concat(parts, ignore_index=True)
+
+
 def _event_changes(rates: pd.DataFrame, count: int) -> dict[Measure, Any]:
     common = rates.groupby("event")["events"].sum().nlargest(MOST_EVENTS_COMPARED).index
     changes = rates[rates["event"].isin(common)].pivot(index="unit", columns="event", values="change_per_min")
     return {
-        replace(known.EVENT_CHANGE.of(str(event), ""), title=f"Rate change after {event}"): values.to_numpy()
+        replace(
+            known.EVENT_CHANGE.of(str(event), ""), title=f"{known.EVENT_CHANGE.title} after {event}"
+        ): values.to_numpy()
         for event, values in changes.reindex(range(count)).items()
     }

@@ -68,7 +68,7 @@ def compare_groups(
         tests += codes.tests(measure, overall, "", measure.family)
         if measure.family == "main" and 1 < len(days) <= MOST_DAYS_APART:
             for day, daily in _days_and_change(by_day, days):
-                tests += [test for test in codes.tests(measure, daily, day, "days") if test["n_group"] != 0]
+                tests += [test for test in codes.tests(measure, daily, day, "days") if test["method"]]
     table = pd.DataFrame(tests, columns=list(COMPARISON_COLUMNS))
     table = table.astype({"p": float, "n_group": "Int64", "n_reference": "Int64"})
     table["p_adjusted"] = table.groupby("family")["p"].transform(lambda p: adjust_p(p.to_numpy()))
@@ -127,14 +127,16 @@ class _Codes:
         return [test | {"day": day} for test in tests]
 
     def _test(self, measure: Measure, values: Floats, chosen: Sequence[int]) -> dict[str, Any]:
-        rows = np.isin(self.groups, chosen) & ~np.isnan(values)
+        rows = np.isin(self.groups, chosen)
+        within = self.within and bool(np.bincount(self.animals[rows]).max(initial=0) > 1)
+        rows &= ~np.isnan(values)
         values, groups = values[rows], np.searchsorted(chosen, self.groups[rows])
         outcome = fit_design(
             values,
             groups,
             len(chosen),
             litters=None if self.litters is None else self.litters[rows],
-            animals=self.animals[rows] if self.within else None,
+            animals=self.animals[rows] if within else None,
         )
         test = {
             "measure": measure.name,
@@ -142,7 +144,7 @@ class _Codes:
             "reference": "",
             "p": outcome.fit.p,
             "unit": outcome.unit,
-            "n": int(outcome.sizes.max() if self.within else outcome.sizes.sum()),
+            "n": int(outcome.sizes.max() if within else outcome.sizes.sum()),
             "animals": len(np.unique(self.animals[rows])),
             "effect_type": "",
             "design": outcome.kind,

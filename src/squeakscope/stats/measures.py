@@ -29,14 +29,14 @@ class Measure:
 
 
 RATE = Measure("calls_per_min", "Call rate", "calls/min")
-COUNT = Measure("calls_per_session", "Calls per recording")
+COUNT = Measure("calls_per_session", "Call count", "calls/session")
 LATENCY = Measure("restricted_latency_s", "Latency", "s", ratio=True)
-DURATION = Measure("duration_s", "Call duration", "ms", 1e3)
+DURATION = Measure("mean_duration_s", "Call duration", "ms", 1e3)
 FREQUENCY = Measure("mean_hz", "Mean frequency", "kHz", 1e-3)
 FRACTION = Measure("fraction", "Share of calls", "%", 100, "detail")
-EVENT_CHANGE = Measure("event_change_per_min", "Change in call rate", "calls/min")
+EVENT_CHANGE = Measure("event_change_per_min", "Rate change", "calls/min")
 
-# Means over an animal's calls of the column with the same name.
+# Means over an animal's calls.
 ACOUSTIC = (
     DURATION,
     FREQUENCY,
@@ -49,12 +49,14 @@ ACOUSTIC = (
     Measure("level_db", "Level", "dB", family="detail"),
     Measure("tonality", "Tonality", family="detail"),
 )
+CALL_COLUMN = {measure: measure.name for measure in ACOUSTIC} | {DURATION: "duration_s"}
+"""What each acoustic measure is the mean of, in the calls table."""
 COMPARED = (
     RATE,
     Measure("calling_fraction", "Time calling", "%", 100),
     LATENCY,
     *ACOUSTIC,
-    Measure("calls_per_bout", "Calls per bout"),
+    Measure("calls_per_bout", "Bout size", "calls"),
     Measure("diversity", "Diversity of types"),
     Measure("bouts_per_min", "Bout rate", "bouts/min", family="detail"),
     Measure("bout_duration_s", "Bout duration", "s", family="detail"),

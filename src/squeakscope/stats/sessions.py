@@ -24,7 +24,9 @@ _DAY_NAMES = (
 
 def day_column(columns: Iterable[str], compare: str | None = None) -> str | None:
     """The sheet's column of test days, known by its name. A column that is being compared is not one."""
-    names = {re.sub(r"[\W_]", "", name.lower()): name for name in columns if name != compare}
+    names = {
+        re.sub(r"[\W_]", "", name.lower()): name for name in columns if name not in (compare or "").split(",")
+    }
     return next((names[name] for name in _DAY_NAMES if name in names), None)
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import gammaln
 
 from squeakscope.core.arrays import Floats, Ints
-from squeakscope.stats.measures import ACOUSTIC, BY_TYPE
+from squeakscope.stats.measures import ACOUSTIC, CALL_COLUMN, FRACTION
 from squeakscope.stats.sequences import find_bouts, gaps_s, transition_rows
 from squeakscope.stats.sessions import OK, SHORTEST_LATENCY_S
 
@@ -55,12 +55,12 @@ class Tally:
         # The last column takes the calls without a type.
         cells = session * (len(types) + 1) + np.where(codes < 0, len(types), codes)
 
-        def by_type(values: Any) -> Floats:
+        def by_type(values: Any) -> Any:
             return np.bincount(cells, values, count * (len(types) + 1)).reshape(count, len(types) + 1)
 
         sums["types"] = by_type(None)[:, :-1]
-        for measure in ACOUSTIC:
-            values = calls[measure.name].to_numpy() if measure.name in calls else np.full(len(calls), np.nan)
+        for measure, column in CALL_COLUMN.items():
+            values = calls[column].to_numpy(float)
             known = np.isfinite(values)
             sums[f"sum {measure.name}"] = by_type(np.where(known, values, 0))
             sums[f"n {measure.name}"] = by_type(known)
@@ -118,7 +118,7 @@ class Tally:
         counts = np.where(sums["sessions"][:, None] > 0, sums["types"], np.nan)
         return {
             "calls": counts,
-            BY_TYPE[0].name: _ratio(counts, counts.sum(axis=1, keepdims=True)),
+            FRACTION.name: _ratio(counts, counts.sum(axis=1, keepdims=True)),
             **{one.name: _ratio(sums[f"sum {one.name}"], sums[f"n {one.name}"])[:, :-1] for one in ACOUSTIC},
         }
 
@@ -140,7 +140,7 @@ def first_calls_s(calls: pd.DataFrame, sessions: pd.DataFrame) -> Floats:
 
 
 def _latencies(calls: pd.DataFrame, sessions: pd.DataFrame) -> dict[str, Any]:
-    """Cut off at one limit, a latency is known for the silent and the calling alike, so it can be averaged."""
+    """Cut off at one limit, a latency is known for silent animals too, so it can be averaged."""
     observed_s, limit_s = sessions["observed_s"].to_numpy(), latency_limit_s(sessions)
     silent = np.bincount(calls["session"], minlength=len(sessions)) == 0
     latency_s = np.where(silent, observed_s, first_calls_s(calls, sessions))
