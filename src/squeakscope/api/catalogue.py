@@ -1,0 +1,116 @@
+"""All of a study's calls at a glance: which types there are, and which calls answer a question."""
+
+import threading
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from squeakscope.core.calls import KEPT
+from squeakscope.core.schemes import SCHEMES, UNSURE
+from squeakscope.core.settings import Settings
+from squeakscope.study import Study
+from squeakscope.study.overlay import type_names
+
+TYPE_KEYS = "1234567890-="
+Order = Literal["time", "label_score", "score", "tonality", "snr_db", "duration_s", "mean_hz"]
+
+_MEASURES = ["label_score", "score", "tonality", "snr_db", "duration_s", "mean_hz"]
+_KEYS_SETTING = "type keys"
+
+
+class Question(Settings):
+    """Which calls, in what order. None asks nothing of that column."""
+
+    verdict: Literal["kept", "unchecked", "accepted", "rejected", "noise"] | None = "kept"
+    recording: str | None = None
+    label: str | None = None
+    cluster: int | None = None
+    order: Order = "time"
+    descending: bool = False
+    first: int = Field(0, ge=0)
+    count: int = Field(200, ge=1, le=1000)
+
+
+@dataclass(frozen=True)
+class Answer:
+    call_ids: list[int]
+    total: int
+    labels: dict[str, int]
+    """With `clusters`: how many calls each would give, if asked for in place of the question's own."""
+    clusters: dict[int, int]
+
+
+class Catalogue:
+    """Holds a few columns of every call, and reads them again when the study has changed."""
+
+    def __init__(self, study: Study) -> None:
+        self.study = study
+        self._lock = threading.Lock()
+        self._stamp = ""
+        self._table = pd.DataFrame()
+
+    def table(self) -> pd.DataFrame:
+        """Shared: do not modify it."""
+        with self._lock:
+            if (stamp := self.study.stamp) != self._stamp:
+                words = ["recording", "status", "label"]
+                names = ["call_id", *words, "reviewed", "cluster", *_MEASURES]
+                table = self.study.calls(all_rows=True, columns=names)
+                self._table = table.astype(dict.fromkeys(words, "category") | {"reviewed": bool})
+                self._stamp = stamp
+            return self._table
+
+    def ask(self, question: Question) -> Answer:
+        calls = self.table()
+        if question.verdict in ("unchecked", "accepted"):
+            calls = calls[(calls["status"] == KEPT) & (calls["reviewed"] == (question.verdict == "accepted"))]
+        elif question.verdict:
+            calls = calls[calls["status"] == question.verdict]
+        if question.recording is not None:
+            calls = calls[calls["recording"] == question.recording]
+        labels, clusters = calls["label"].value_counts(), calls["cluster"].value_counts().sort_index()
+        for name in ("label", "cluster"):
+            if (wanted := getattr(question, name)) is not None:
+                calls = calls[calls[name] == wanted]
+        if question.order != "time":
+            calls = calls.sort_values(question.order, ascending=not question.descending, kind="stable")
+        return Answer(
+            calls["call_id"].iloc[question.first : question.first + question.count].tolist(),
+            len(calls),
+            {str(name): count for name, count in labels.items() if count},
+            {int(cluster): count for cluster, count in clusters.items()},
+        )
+
+    def types(self) -> pd.DataFrame:
+        """The species' published types and any others in use, with their kept and reviewed calls and keys."""
+        with self.study.database.read() as db:
+            renamed = type_names(db)
+        published = SCHEMES[self.study.recipe_settings().get("species", "mouse")]
+        calls = self.table()
+        kept = calls[(calls["status"] == KEPT) & (calls["label"] != "")]
+        counts = kept.groupby("label", observed=True)["reviewed"].agg(calls="size", reviewed="sum")
+        names = list(dict.fromkeys([*(renamed.get(name, name) for name in published), *counts.index]))
+        counts = counts.set_axis(counts.index.astype(str)).reindex(names, fill_value=0).astype(np.int64)
+        chosen = {renamed.get(name, name): key for name, key in self.study.setting(_KEYS_SETTING, {}).items()}
+        # A published type keeps its key whatever becomes of the others.
+        usual = {
+            renamed.get(name, name): key
+            for name, key in reversed(list(zip(published, TYPE_KEYS, strict=False)))
+        }
+        keys = {name: key for name, key in usual.items() if key not in chosen.values()} | chosen
+        free = (key for key in TYPE_KEYS if key not in [keys.get(name) for name in names])
+        for name in names:
+            if name not in keys and name != UNSURE:
+                keys[name] = next(free, "")
+        return counts.reset_index(names="name").assign(
+            meaning=[published.get(name, "") for name in names], key=[keys.get(name, "") for name in names]
+        )
+
+    def set_key(self, name: str, key: str) -> None:
+        """Give a type a key, or "" for none. The type that had the key gets this type's old one."""
+        keys = self.types().set_index("name")["key"].to_dict()
+        swapped = {other: keys.get(name, "") for other in keys if key and keys[other] == key}
+        self.study.set_setting(_KEYS_SETTING, keys | swapped | {name: key})

@@ -1,0 +1,24 @@
+"""Copy a study, to try something out or to keep it as it stands."""
+
+import shutil
+from pathlib import Path
+
+from squeakscope.core.errors import StudyError
+from squeakscope.io.atomic import atomic_path
+from squeakscope.study import Study
+from squeakscope.study.recipes import keep_models
+
+
+def copy_study(study: Study, folder: Path) -> Study:
+    """A study in a new folder with the same calls, review and settings. Both use the one copy of the audio."""
+    copy = Study(folder)
+    if copy.database.exists():
+        raise StudyError(f"{folder}: there is already a study here. Choose another folder.")
+    # No writer can finish while a read is open, so the file is copied in one state.
+    with study.database.read() as db, atomic_path(copy.database.path) as scratch:
+        db.setting("stamp")
+        shutil.copyfile(study.database.path, scratch)
+    if (audio_folder := study.audio_folder) and audio_folder.is_dir():
+        copy.set_audio_folder(audio_folder)
+    keep_models(study.recipe, copy.folder)
+    return copy

@@ -1,0 +1,74 @@
+"""The whole study's calls: their types, the gallery, the map, and teaching a classifier."""
+
+from dataclasses import asdict
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Body, Response
+
+from squeakscope.api.catalogue import Question
+from squeakscope.app.routes.calls import SHOWN_COLUMNS
+from squeakscope.app.routes.common import Text, TheSession, TheStudy, answer
+from squeakscope.core.calls import KEPT
+from squeakscope.core.progress import Progress
+
+router = APIRouter()
+
+
+@router.get("/types")
+def types(opened: TheStudy) -> list[dict[str, Any]]:
+    return opened.catalogue.types().to_dict("records")
+
+
+@router.post("/types/key")
+def set_key(opened: TheStudy, name: Text, key: Annotated[str, Body(pattern="^[0-9=-]?$")]) -> None:
+    opened.catalogue.set_key(name, key)
+
+
+@router.post("/gallery")
+def gallery(opened: TheStudy, question: Question) -> Response:
+    found = opened.catalogue.ask(question)
+    calls = opened.study.calls_by_id(found.call_ids)[SHOWN_COLUMNS]
+    return answer(
+        calls=calls, total=found.total, labels=[*found.labels.items()], clusters=[*found.clusters.items()]
+    )
+
+
+@router.get("/map")
+def call_map(opened: TheStudy) -> Response:
+    calls = opened.catalogue.table()
+    calls = calls.loc[calls["status"] == KEPT, ["call_id", "recording", "label", "reviewed"]]
+    points = opened.study.clusters().dropna().merge(calls, on="call_id")
+    return answer(points=points, total=len(calls))
+
+
+@router.post("/map")
+def make_map(
+    session: TheSession, opened: TheStudy, clusters: Annotated[int | None, Body(embed=True)] = None
+) -> Any:
+    def work(progress: Progress) -> None:
+        from squeakscope.api.teaching import map_study
+
+        map_study(opened.study, clusters, progress)
+
+    return session.jobs.start("Mapping the calls", work, changes_study=True)
+
+
+@router.post("/teach")
+def teach(session: TheSession, opened: TheStudy) -> dict[str, Any]:
+    def work(progress: Progress) -> dict[str, Any]:
+        from squeakscope.api.teaching import teach_classifier
+
+        return asdict(teach_classifier(opened.study, progress))
+
+    return session.jobs.start("Teaching", work)
+
+
+@router.post("/teach/apply")
+def apply(session: TheSession, opened: TheStudy, future: Annotated[bool, Body(embed=True)]) -> dict[str, Any]:
+    def work(progress: Progress) -> int:
+        from squeakscope.api.teaching import apply_classifier
+
+        opened.edited = True
+        return apply_classifier(opened.study, future=future, progress=progress)
+
+    return session.jobs.start("Typing the calls", work, changes_study=True)

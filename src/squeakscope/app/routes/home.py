@@ -1,0 +1,93 @@
+"""Routes that need no study: the server's state, and choosing or making a study."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Body
+
+import squeakscope
+from squeakscope.app.browse import Kind, list_folder, studies_folder, unused_folder
+from squeakscope.app.recent import recent_studies
+from squeakscope.app.routes.common import Text, TheSession
+from squeakscope.core.errors import StudyError
+from squeakscope.core.progress import Progress
+from squeakscope.core.schemes import Species
+from squeakscope.core.version import VERSION
+from squeakscope.io.sheet import read_sheet
+from squeakscope.pipeline.recipe import build_recipe
+from squeakscope.study import Study
+
+router = APIRouter()
+
+
+@router.get("/state")
+def state(session: TheSession) -> dict[str, Any]:
+    """Polled by every tab, which is how it learns of other tabs' changes and of the job's progress."""
+    # The job is read first: once it is seen to be done, the study below holds all that it did.
+    job = session.jobs.latest.describe() if session.jobs.latest else None
+    if (opened := session.opened) is None:
+        return {"study": None, "job": job}
+    study = opened.study
+    try:
+        undo, redo = study.history()
+        about = {"name": study.info.name, "revision": study.revision, "undo": undo, "redo": redo}
+    except StudyError as error:
+        about = {"name": study.folder.name, "error": str(error)}
+    return {"study": {"key": opened.key, **about}, "job": job}
+
+
+@router.get("/home")
+def home() -> dict[str, Any]:
+    return {"version": VERSION, "recent": recent_studies(), "folder": studies_folder()}
+
+
+@router.get("/browse")
+def browse(path: str = "", kind: Kind = "folder") -> dict[str, Any]:
+    return list_folder(path, kind)
+
+
+@router.post("/open")
+def open_study(session: TheSession, path: Text) -> None:
+    session.jobs.check_idle()
+    session.open(Study.open(Path(path).expanduser()))
+
+
+@router.post("/create")
+def create_study(
+    session: TheSession,
+    name: Annotated[str, Body(min_length=1, max_length=200)],
+    parent: Annotated[str, Body(min_length=1)],
+    audio: Text = "",
+    sheet: Text = "",
+    species: Annotated[Species, Body()] = "mouse",
+) -> None:
+    """Make a study in a new folder inside `parent`. What can be checked first is, so a slip leaves nothing."""
+    session.jobs.check_idle()
+    if audio and not Path(audio).is_dir():
+        raise StudyError(f"{audio}: there is no such folder. Choose the folder that holds the recordings.")
+    if sheet:
+        read_sheet(sheet)
+    study = Study.create(
+        unused_folder(Path(parent).expanduser(), name), name=name, audio_folder=audio or None
+    )
+    study.set_sheet(sheet or None)
+    study.set_recipe(build_recipe(species=species))
+    session.open(study)
+
+
+@router.post("/demo")
+def make_demo(session: TheSession) -> dict[str, Any]:
+    def work(progress: Progress) -> None:
+        session.open(squeakscope.demo(unused_folder(studies_folder(), "Demo"), progress=progress).study)
+
+    return session.jobs.start("Making the demo", work)
+
+
+@router.post("/stop")
+def stop_job(session: TheSession) -> None:
+    session.jobs.stop()
+
+
+@router.post("/quit")
+def quit_app(session: TheSession) -> None:
+    session.quit()

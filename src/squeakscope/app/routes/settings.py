@@ -1,0 +1,117 @@
+"""The methods' settings: their forms, the study's recipe, previews and tuning."""
+
+from base64 import b64encode
+from typing import Annotated, Any
+
+import numpy as np
+import pandas as pd
+from fastapi import APIRouter, Body, Response
+from pydantic import BaseModel
+
+import squeakscope
+from squeakscope.api.preview import Picture, preview
+from squeakscope.app.routes.audio import Seconds
+from squeakscope.app.routes.calls import SHOWN_COLUMNS
+from squeakscope.app.routes.common import TheSession, TheStudy, answer, check_unchanged
+from squeakscope.core.errors import SettingsError
+from squeakscope.core.progress import Progress
+from squeakscope.pipeline.recipe import DEFAULT_METHODS, STAGES, build_recipe
+from squeakscope.study import Box
+from squeakscope.training.tuning_space import search_ranges
+
+router = APIRouter()
+
+Values = Annotated[dict[str, Any], Body(embed=True)]
+
+
+@router.get("/recipe")
+def recipe(opened: TheStudy) -> dict[str, Any]:
+    runs = [one for one in opened.study.runs() if one["kind"] == "run"]
+    return {
+        "recipe": opened.study.recipe_settings(),
+        "last_run": runs[-1]["recipe"] if runs else None,
+        "methods": {stage: table.names for stage, table in STAGES.items()},
+        "defaults": DEFAULT_METHODS,
+    }
+
+
+@router.get("/method")
+def method(stage: str, name: str) -> dict[str, Any]:
+    if stage not in STAGES:
+        raise SettingsError(f"There is no stage {stage!r}. Choose from: {', '.join(STAGES)}.")
+    found = STAGES[stage][name]
+    return {
+        "summary": found.summary,
+        "schema": found.settings.model_json_schema(),
+        "presets": list(found.presets),
+        "tunable": stage == "detector" and bool(search_ranges(found.settings)),
+    }
+
+
+@router.post("/recipe/complete")
+def complete_recipe(value: Values) -> dict[str, Any]:
+    """Check a recipe, and spell out its presets and defaults. Nothing is saved."""
+    return build_recipe(settings=value).to_dict()
+
+
+@router.post("/recipe")
+def set_recipe(opened: TheStudy, value: Values, seen: Annotated[dict[str, Any] | None, Body()] = None) -> Any:
+    check_unchanged(seen, opened.study.recipe_settings(), "The settings")
+    if value.get("sample_rate") != opened.study.recipe_settings().get("sample_rate"):
+        opened.pictures.clear()
+    opened.study.set_recipe(build_recipe(settings=value))
+    return opened.study.recipe_settings()
+
+
+class _Trial(BaseModel):
+    """A recipe, and the stretch to try it on."""
+
+    recipe: dict[str, Any]
+    recording: str
+    channel: int = 1
+    start_s: Seconds
+    end_s: Seconds
+
+
+@router.post("/preview")
+def show_preview(opened: TheStudy, trial: _Trial) -> Response:
+    recording = opened.open_channel(trial.recording, trial.channel)
+    shown = preview(recording, trial.channel, trial.start_s, trial.end_s, build_recipe(settings=trial.recipe))
+    return answer(
+        calls=shown.calls.reindex(columns=SHOWN_COLUMNS),
+        denoised=_encode(shown.denoised),
+        edges=shown.edges and _encode(shown.edges),
+        steps=[{"step": step, "mask": b64encode(np.packbits(mask)).decode()} for step, mask in shown.steps],
+    )
+
+
+def _encode(picture: Picture) -> dict[str, Any]:
+    return vars(picture) | {
+        "pixels": b64encode(picture.pixels.tobytes()).decode(),
+        "columns": len(picture.pixels),
+    }
+
+
+class _Tuning(_Trial):
+    boxes: list[Box]
+
+
+@router.post("/tune")
+def start_tuning(session: TheSession, opened: TheStudy, trial: _Tuning) -> dict[str, Any]:
+    marks = pd.DataFrame(
+        [box.model_dump() for box in trial.boxes], columns=list(Box.model_fields), dtype=float
+    )
+    marks = marks.assign(
+        recording=opened.open_channel(trial.recording, trial.channel).name, channel=trial.channel
+    )
+
+    def work(progress: Progress) -> dict[str, Any]:
+        tuning = squeakscope.tune(
+            marks, start_s=trial.start_s, end_s=trial.end_s, settings=trial.recipe, progress=progress
+        )
+        trials = [
+            {"number": one.number, "values": dict(one.values), "score": one.score} for one in tuning.trials
+        ]
+        return {"summary": tuning.summary(), "trials": trials, "best": tuning.best.number}
+
+    return session.jobs.start("Tuning", work)

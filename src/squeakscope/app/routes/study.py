@@ -1,0 +1,137 @@
+"""A study's details, its inputs, and analysing them."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import pandas as pd
+from fastapi import APIRouter, Body, Response
+
+import squeakscope
+from squeakscope.api.copy_study import copy_study
+from squeakscope.app.browse import unused_folder
+from squeakscope.app.recent import remember_study
+from squeakscope.app.routes.common import Text, TheSession, TheStudy, answer, check_unchanged
+from squeakscope.core.errors import AudioError, StudyError, TableError
+from squeakscope.core.progress import Progress
+from squeakscope.io.sheet import match_sheet
+from squeakscope.io.tables_cells import listed
+from squeakscope.study import Info, Study
+from squeakscope.study.files import NOT_ANALYSED, list_files, relink
+
+router = APIRouter()
+
+
+@router.get("/recordings")
+def recordings(opened: TheStudy) -> Response:
+    return answer(recordings=opened.study.recordings())
+
+
+@router.get("/study")
+def overview(opened: TheStudy) -> Response:
+    """All that the study's page shows. Files that no run has reached yet are listed as waiting."""
+    study = opened.study
+    table = study.recordings().set_index("recording")
+    table.loc[table["error"] == NOT_ANALYSED, ["status", "error"]] = "waiting", ""
+    files, problem = _audio_files(study)
+    table = table.reindex([*table.index, *(name for name in files if name not in table.index)])
+    table = table.fillna({"status": "waiting", "flags": "", "error": ""})
+    sheet, runs = study.sheet(), [one for one in study.runs() if one["kind"] == "run"]
+    return answer(
+        info=study.info.model_dump(mode="json"),
+        folder=study.folder,
+        audio_folder=study.audio_folder,
+        audio_problem=problem,
+        missing_audio=int(((table["status"] == "ok") & ~table.index.isin(files)).sum()),
+        sheet=None if sheet is None else {"rows": len(sheet), "columns": list(sheet.columns)},
+        sheet_file=(study.setting("sheet_file") or [None])[-1],
+        sheet_notes=_sheet_notes(sheet, table.index.tolist()),
+        recipe=(recipe := study.recipe_settings()),
+        settings_changed=bool(runs) and runs[-1]["recipe"] != recipe,
+        recordings=table.reset_index(),
+    )
+
+
+def _sheet_notes(sheet: pd.DataFrame | None, recordings: list[str]) -> list[str]:
+    if sheet is None or not recordings:
+        return []
+    try:
+        match = match_sheet(sheet, recordings)
+    except TableError as error:
+        return [str(error)]
+    unmatched = {
+        "In the sheet, but no such recording": match.unmatched_rows,
+        "Not in the sheet, so in no group": match.unmatched_files,
+    }
+    return [f"{what}: {listed(names, 8)}." for what, names in unmatched.items() if names]
+
+
+def _audio_files(study: Study) -> tuple[list[str], str]:
+    try:
+        return (list(list_files(study, folder)) if (folder := study.audio_folder) else []), ""
+    except (AudioError, StudyError) as error:
+        return [], str(error)
+
+
+@router.post("/info")
+def set_info(
+    opened: TheStudy,
+    value: Annotated[dict[str, Any], Body()],
+    seen: Annotated[dict[str, Any] | None, Body()] = None,
+) -> Info:
+    study = opened.study
+    check_unchanged(seen, study.info.model_dump(mode="json"), "The study's details")
+    study.set_info(Info.parse(value))
+    remember_study(study)
+    return study.info
+
+
+@router.post("/sheet")
+def set_sheet(opened: TheStudy, path: Text) -> None:
+    opened.study.set_sheet(path or None)
+
+
+@router.post("/folder")
+def set_audio_folder(session: TheSession, opened: TheStudy, path: Text) -> dict[str, Any]:
+    """Choose the folder of recordings. Those that the study already has are found there by their content."""
+
+    def work(progress: Progress) -> list[str]:
+        missing = relink(opened.study, Path(path), progress)
+        opened.pictures.clear()
+        return [f"Not found there: {listed(missing, 10)}."] if missing else []
+
+    return session.jobs.start("Looking for the recordings", work, changes_study=True)
+
+
+@router.post("/copy")
+def start_copy(session: TheSession, opened: TheStudy, parent: Text) -> dict[str, Any]:
+    folder = unused_folder(Path(parent), f"{opened.study.folder.name} copy")
+    return session.jobs.start("Copying the study", lambda _: str(copy_study(opened.study, folder).folder))
+
+
+@router.post("/run")
+def start_run(session: TheSession, opened: TheStudy) -> dict[str, Any]:
+    def work(progress: Progress) -> dict[str, Any]:
+        try:
+            result = squeakscope.run(None, opened.study.folder, progress=progress)
+        finally:
+            opened.pictures.clear()
+        return {"done": result.done, "notes": result.notes}
+
+    return session.jobs.start("Analysis", work, changes_study=True)
+
+
+@router.post("/import")
+def start_import(
+    session: TheSession,
+    opened: TheStudy,
+    paths: Annotated[list[str], Body(min_length=1)],
+    audio: Text = "",
+    columns: Annotated[dict[str, str] | None, Body()] = None,
+) -> dict[str, Any]:
+    def work(progress: Progress) -> dict[str, Any]:
+        result = squeakscope.import_tables(
+            paths, opened.study.folder, audio=audio or None, columns=columns, progress=progress
+        )
+        return {"done": result.done, "notes": result.notes}
+
+    return session.jobs.start("Import", work, changes_study=True)

@@ -1,0 +1,67 @@
+"""`serve`: start the app on this computer and open it in the browser."""
+
+import os
+import secrets
+import socket
+import threading
+import webbrowser
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+import uvicorn
+
+from squeakscope.app.server import build_app
+from squeakscope.app.session import Session
+from squeakscope.core.errors import SettingsError
+from squeakscope.study import Study
+
+USUAL_PORT = 8642
+
+
+def serve(
+    study: str | Path | None = None,
+    *,
+    port: int | None = None,
+    browser: bool = True,
+    announce: Callable[[str], None] | None = None,
+) -> None:
+    """Run the app, on a study if one is given, until it is quit or interrupted.
+
+    It listens on loopback only. Without `port` it takes 8642, or any free port if that is in use.
+    `announce` is given the launch address, which holds the token that every request needs.
+    """
+    session = Session()
+    if study is not None:
+        session.open(Study.open(study))
+    token = secrets.token_urlsafe(24)
+    config = uvicorn.Config(
+        build_app(session, token), lifespan="off", ws="none", proxy_headers=False, log_config=None
+    )
+    server = uvicorn.Server(config)
+    session.quit = lambda: setattr(server, "should_exit", True)
+    with _listen(port) as listener:
+        address = f"http://127.0.0.1:{listener.getsockname()[1]}/?token={token}"
+        if announce:
+            announce(address)
+        if browser:
+            # Some browsers do not return until they are closed.
+            threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+        try:
+            with suppress(KeyboardInterrupt):
+                server.run([listener])
+        finally:
+            session.close()
+
+
+def _listen(port: int | None) -> socket.socket:
+    try:
+        listener = socket.create_server(("127.0.0.1", USUAL_PORT if port is None else port))
+    except (OSError, OverflowError) as error:
+        if port is None:
+            return _listen(0)
+        reason = os.strerror(error.errno) if isinstance(error, OSError) and error.errno else error
+        raise SettingsError(f"Port {port} cannot be used ({reason}). Choose another with --port.") from error
+    # Connections inherit this. Without it each small answer waits 40 ms for an acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

@@ -1,0 +1,43 @@
+"""Puts the guards, the routes and the static pages together."""
+
+import mimetypes
+from pathlib import Path
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from fastapi.staticfiles import StaticFiles
+
+from squeakscope.app.guards import Guard
+from squeakscope.app.jobs import BusyError, explain
+from squeakscope.app.routes import accuracy, audio, calls, catalogue, home, results, settings, study
+from squeakscope.app.session import Session
+from squeakscope.core.errors import SqueakscopeError
+from squeakscope.study import ConflictError
+
+# Windows takes these from its registry, where other programs often set .js to text/plain.
+_MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+
+
+def build_app(session: Session, token: str) -> Guard:
+    """The whole ASGI application."""
+    app = FastAPI(openapi_url=None)
+    app.state.session = session
+    for routes in (home, study, audio, calls, catalogue, settings, accuracy, results):
+        app.include_router(routes.router, prefix="/api")
+    for suffix, media_type in _MEDIA_TYPES.items():
+        mimetypes.add_type(media_type, suffix)
+    app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
+    for kind in (SqueakscopeError, RequestValidationError, Exception):
+        app.add_exception_handler(kind, _answer_error)
+    return Guard(app, token)
+
+
+def _answer_error(request: Request, error: Exception) -> JSONResponse:
+    if isinstance(error, RequestValidationError):
+        problem = error.errors()[0]
+        reason = problem["msg"].removeprefix("Value error, ")
+        return JSONResponse({"error": f"That cannot be done ({problem['loc'][-1]}: {reason})."}, 422)
+    statuses = ((ConflictError, 409), (BusyError, 423), (SqueakscopeError, 400), (Exception, 500))
+    status = next(status for kind, status in statuses if isinstance(error, kind))
+    return JSONResponse({"error": explain(error)}, status)

@@ -1,0 +1,121 @@
+// The first page: try the demo, make a study, or open one.
+
+import { get, post } from "../lib/api.js";
+import { dialog } from "../lib/dialogs.js";
+import { button, card, field, fill, h, select } from "../lib/dom.js";
+import { icon } from "../lib/icons.js";
+import { quit } from "../shell.js";
+import { go, store } from "../store.js";
+import { poll, runJob } from "../sync.js";
+import { pathInput, pickPath } from "../widgets/picker.js";
+
+export async function show(root) {
+  const { version, recent, folder } = await get("home");
+  const choice = (symbol, title, text, onclick, first) =>
+    h(
+      first ? "button.choice.first" : "button.choice",
+      { onclick },
+      icon(symbol),
+      h("strong", title),
+      h("span.muted", text),
+    );
+  const demo = choice(
+    "spark",
+    "Try the demo",
+    "A small simulated study of mouse pups to look round in. It needs no files of yours.",
+    () => runJob("demo"),
+    !recent.length,
+  );
+  const create = choice(
+    "plus",
+    "New study",
+    "Start from a folder of recordings and, if you have one, a sheet of animals.",
+    () => createStudy(folder),
+    recent.length,
+  );
+  const open = choice(
+    "folder",
+    "Open a study",
+    "Go on with one of yours, or with one that a colleague has sent.",
+    async () => openStudy(await pickPath("Open a study", "study")),
+  );
+  const row = ({ name, path }) =>
+    h(
+      "button.quiet",
+      { onclick: () => openStudy(path) },
+      icon("study"),
+      h("strong", name),
+      h("span.muted.clip", path),
+    );
+  fill(
+    root,
+    h(
+      ".sheet.home",
+      h(
+        "header",
+        h("img", { src: "logo.svg", width: 56, alt: "" }),
+        h(
+          "",
+          h("h1", "Squeakscope"),
+          h("p.muted", "Find, measure, type, review and compare the ultrasonic calls of rodents."),
+        ),
+      ),
+      h(".choices", recent.length ? [create, open, demo] : [demo, create, open]),
+      recent.length > 0 && card("Recent studies", h(".recent", recent.map(row))),
+      h(
+        ".row",
+        h(
+          "p.muted.grow",
+          `Version ${version}. Everything stays on this computer, and your recordings are never altered.`,
+        ),
+        !store.study && button("Quit", quit, { kind: "quiet" }),
+      ),
+    ),
+  );
+}
+
+async function openStudy(path) {
+  if (!path) return;
+  await post("open", { path });
+  await poll();
+  go("study");
+}
+
+async function createStudy(folder) {
+  const name = h("input", { required: true, maxLength: 200, placeholder: "Such as: Shank3 pups, cohort 2" });
+  const audio = pathInput("Folder of recordings", "folder");
+  const sheet = pathInput("Animal sheet", "sheet", { placeholder: "Optional" });
+  const species = select(
+    [
+      ["mouse", "Mice"],
+      ["rat", "Rats"],
+    ],
+    "mouse",
+  );
+  const parent = pathInput("Keep the study in", "folder", { value: folder, required: true });
+  const content = [
+    field("Name", name),
+    field(
+      "Folder of recordings",
+      audio,
+      "Its subfolders count too. Leave it empty if you only want to import tables.",
+    ),
+    field(
+      "Animal sheet",
+      sheet,
+      "Excel or CSV: a row for each recording, with a column “recording” and any others, such as animal, litter and genotype.",
+    ),
+    field("Species", species, "Decides which call types are used."),
+    field("Keep the study in", parent, "The study gets a folder of its own here."),
+  ];
+  const submit = () =>
+    post("create", {
+      name: name.value.trim(),
+      audio: audio.input.value,
+      sheet: sheet.input.value,
+      species: species.value,
+      parent: parent.input.value,
+    });
+  await dialog("New study", content, { action: "Create study", submit });
+  await poll();
+}

@@ -1,0 +1,190 @@
+// The study's page: its inputs, the button that analyses them, its recordings and its details.
+
+import { get, latestOnly, post, toRows } from "../lib/api.js";
+import { dialog, toast } from "../lib/dialogs.js";
+import { button, card, fill, h } from "../lib/dom.js";
+import { count, lasting, plural } from "../lib/format.js";
+import { icon } from "../lib/icons.js";
+import { describeRecipe } from "../settings/names.js";
+import { go, on, store } from "../store.js";
+import { runJob } from "../sync.js";
+import { detailsCard } from "../widgets/details.js";
+import { askImport } from "../widgets/import.js";
+import { pickPath } from "../widgets/picker.js";
+import { recordingsGrid } from "../widgets/recordings.js";
+
+export async function show(root, query, signal) {
+  const [summary, inputs, details] = [h("section.card.summary"), h("section.card.inputs"), h("")];
+  const grid = recordingsGrid(signal);
+  const load = latestOnly(
+    () => get("study"),
+    (study) => {
+      const recordings = toRows(study.recordings);
+      fill(summary, summarise(study, recordings));
+      fill(inputs, listInputs(study, load));
+      if (!details.contains(document.activeElement) || document.activeElement.matches("button"))
+        fill(details, detailsCard(study.info, signal));
+      grid.setRows(recordings);
+    },
+  );
+  await load();
+  on("reload", load, signal);
+  const importing = button("Import calls…", importTables, {
+    symbol: "upload",
+    kind: "quiet",
+    title: "From DeepSqueak, Raven, MoUSE, Avisoft and others",
+  });
+  const list = card(null, h(".row", h("h2.grow", "Recordings"), importing), grid.element);
+  list.classList.add("recordings");
+  fill(root, h(".sheet", h(".columns", h(".stack", summary, inputs, list), details)));
+}
+
+function summarise(study, recordings) {
+  const done = recordings.filter(({ status }) => status === "ok");
+  const sum = (name) => done.reduce((total, row) => total + row[name], 0);
+  const waiting = recordings.filter(({ status }) => status === "waiting").length;
+  const failed = recordings.length - done.length - waiting;
+  const due = waiting > 0 || study.settings_changed || !done.length;
+  const figure = (value, name, kind = "") => h(`.figure${kind}`, h("strong", value), h("span.muted", name));
+  const figures = done.length
+    ? [
+        figure(count(done.length), done.length === 1 ? "recording" : "recordings"),
+        sum("duration_s") > 0 && figure(lasting(sum("duration_s")), "of audio"),
+        figure(count(sum("calls")), "calls"),
+        figure(count(sum("reviewed")), "checked"),
+        failed > 0 && figure(count(failed), "failed", ".problem"),
+      ]
+    : h(
+        "",
+        h("h1", waiting ? "Ready to analyse" : "Nothing to analyse yet"),
+        h(
+          "p.muted",
+          waiting
+            ? "Every call will be found, measured and typed."
+            : "Choose the folder that holds your recordings.",
+        ),
+      );
+  const text = waiting
+    ? `Analyse ${plural(waiting, done.length ? "new recording" : "recording")}`
+    : "Analyse again";
+  const analyse = button(text, runAnalysis, {
+    kind: due ? "primary" : "",
+    symbol: "play",
+    disabled: !study.audio_folder,
+    title: "Only what is new or changed is analysed. Your edits are kept.",
+  });
+  const next = !due && [
+    button("Review calls", () => go("review")),
+    button("Read the report", () => go("report"), { kind: "primary" }),
+  ];
+  return [
+    h(".row.wrap", h(".figures.grow", figures), analyse, next),
+    study.settings_changed &&
+      h(
+        "p.note",
+        "The settings have changed since the last analysis. Analyse again to apply them; your edits are kept.",
+      ),
+  ];
+}
+
+function listInputs(study, reload) {
+  const row = (symbol, title, text, notes, ...actions) =>
+    h(
+      ".input",
+      icon(symbol),
+      h("strong", title),
+      h(
+        ".grow",
+        h("p.clip", { title: text }, text),
+        notes.filter(Boolean).map((note) => h("p.note", note)),
+      ),
+      actions,
+    );
+  const chooseFolder = async () => {
+    const path = await pickPath("Folder of recordings", "folder", study.audio_folder ?? "");
+    const job = path && (await runJob("folder", { path }));
+    for (const note of job?.result ?? []) toast(note, { problem: true });
+  };
+  const setSheet = async (path) => {
+    if (path === undefined) return;
+    await post("sheet", { path });
+    await reload();
+  };
+  const { sheet, missing_audio: missing } = study;
+  const lost =
+    missing > 0 &&
+    `The audio of ${plural(missing, "recording")} is not here. Choose the folder it is in; files are recognised by their content.`;
+  const sheetName = study.sheet_file?.split(/[\\/]/).pop() ?? "Sheet";
+  const sheetText = sheet
+    ? `${sheetName}: ${plural(sheet.rows, "row")} of ${sheet.columns.join(", ")}`
+    : "None. Add one to compare groups of animals.";
+  return [
+    row(
+      "folder",
+      "Audio",
+      study.audio_folder ?? "No folder chosen",
+      [lost || study.audio_problem],
+      button(study.audio_folder ? "Change…" : "Choose…", chooseFolder),
+    ),
+    row(
+      "file",
+      "Animals",
+      sheetText,
+      study.sheet_notes,
+      sheet && button("Remove", () => setSheet(""), { kind: "quiet" }),
+      button(sheet ? "Change…" : "Choose…", async () =>
+        setSheet(await pickPath("Animal sheet", "sheet", study.sheet_file ?? study.audio_folder ?? "")),
+      ),
+    ),
+    row(
+      "settings",
+      "Method",
+      describeRecipe(study.recipe),
+      [],
+      button("Change…", () => go("settings")),
+    ),
+    row(
+      "study",
+      "Saved in",
+      study.folder,
+      [],
+      button("Save a copy…", () => saveCopy(study.folder)),
+    ),
+  ];
+}
+
+async function saveCopy(folder) {
+  const parent = await pickPath("Folder to keep the copy in", "folder", folder.replace(/[\\/][^\\/]*$/, ""));
+  const job = parent && (await runJob("copy", { parent }));
+  if (job)
+    dialog("Copied", [
+      h(
+        "p",
+        "The copy has all the calls, edits and settings, and uses the same recordings. You are still in the original.",
+      ),
+      h("p.path", job.result),
+    ]);
+}
+
+function tell(job, text) {
+  if (!job?.result) return;
+  const { done, notes } = job.result;
+  if (notes.length && store.study)
+    dialog(
+      text(done),
+      notes.map((note) => h("p.note", note)),
+    );
+  else toast(text(done));
+}
+
+async function runAnalysis() {
+  tell(await runJob("run"), (done) =>
+    done ? `Analysed ${plural(done, "recording")}` : "Everything was up to date",
+  );
+}
+
+async function importTables() {
+  const request = await askImport();
+  if (request)
+    tell(await runJob("import", request), (done) => `Imported the calls of ${plural(done, "recording")}`);
+}

@@ -1,0 +1,143 @@
+// The table of one recording's calls, with its filters.
+
+import { toast } from "../lib/dialogs.js";
+import { h, inline, select, setOptions } from "../lib/dom.js";
+import { count, fixed, khz, ms, plural } from "../lib/format.js";
+import { verdict } from "../viewer/boxes.js";
+import { Grid } from "../widgets/grid.js";
+import { flagNames, typeName, verdictBadge, VERDICTS } from "./facts.js";
+import { setLabel } from "./judging.js";
+
+const MEASURES = [
+  ["duration_s", "Duration ms", ms, 0.001, 92],
+  ["mean_hz", "Mean kHz", khz, 1000, 80],
+  ["snr_db", "SNR dB", fixed, 1, 68],
+  ["score", "Score", (value) => fixed(value, 2), 1, 58],
+];
+
+export class CallTable {
+  #calls = [];
+  #status = select([["", "Any status"], ...Object.entries(VERDICTS)], "", () => this.#filter(), "Status");
+  #type = select([], "", () => this.#filter(), "Type");
+  #measure = select(
+    MEASURES.map(([, title], index) => [index, title]),
+    0,
+    () => this.#filter(),
+    "Measure",
+  );
+  #limits = ["from", "to"].map((name) =>
+    h("input.short", {
+      type: "number",
+      step: "any",
+      placeholder: name,
+      "aria-label": `Measure ${name}`,
+      oninput: () => this.#filter(),
+    }),
+  );
+  #count = h("span.muted.grow.clip.number");
+  #all = h("input", { type: "checkbox", "aria-label": "Select all listed calls" });
+
+  /** `actions` has `reveal(call)` and `reshape(call, changes)`. */
+  constructor(selection, actions, signal) {
+    this.selection = selection;
+    const onclick = (call, event) => {
+      selection.click(
+        this.rows,
+        call,
+        event,
+        event.ctrlKey || event.metaKey || event.target.type === "checkbox",
+      );
+      if (selection.has(call)) actions.reveal(call);
+    };
+    const options = { isSelected: selection.has, onclick, none: "No calls to list. Press d to draw one." };
+    this.grid = new Grid("Calls", this.#columns(actions), options, signal);
+    this.#all.onchange = () => selection.set(this.#all.checked ? this.rows : []);
+    selection.addEventListener("change", () => {
+      this.#all.checked = selection.ids.size > 0 && this.rows.every(selection.has);
+      this.grid.refresh();
+    });
+    const filters = h(
+      ".toolbar",
+      this.#status,
+      this.#type,
+      inline("", this.#measure),
+      this.#limits,
+      this.#count,
+    );
+    this.element = h(".call-table", filters, this.grid.element);
+  }
+
+  get rows() {
+    return this.grid.rows;
+  }
+
+  setCalls(calls) {
+    this.#calls = calls;
+    const names = new Set(calls.map((call) => call.label)).add(this.#type.value);
+    names.delete("");
+    const options = [...names].sort().map((name) => [name, typeName(name)]);
+    // Rebuilding the menu would close it under the user's pointer.
+    if (String(options) !== this.#type.dataset.options)
+      setOptions(this.#type, [["", "Any type"], ...options]);
+    this.#type.dataset.options = options;
+    this.#filter();
+  }
+
+  #filter() {
+    const [status, type] = [this.#status.value, this.#type.value];
+    const [name, , , scale] = MEASURES[this.#measure.value];
+    const [least, most] = this.#limits.map((input) => input.valueAsNumber * scale);
+    const limited = !Number.isNaN(least) || !Number.isNaN(most);
+    const passes = (call) =>
+      (!status || verdict(call) === status) &&
+      (!type || call.label === type) &&
+      (!limited || (call[name] !== null && !(call[name] < least) && !(call[name] > most)));
+    this.grid.setRows(this.#calls.filter(passes));
+    const listed = this.rows.length < this.#calls.length ? `${count(this.rows.length)} of ` : "";
+    const checked = this.#calls.reduce((sum, call) => sum + call.reviewed, 0);
+    this.#count.textContent = `${listed}${plural(this.#calls.length, "call")}, ${count(checked)} checked`;
+  }
+
+  #columns({ reshape }) {
+    const number = (name, title, format, width) => ({
+      title,
+      width,
+      number: true,
+      value: (call) => call[name],
+      show: (call) => format(call[name]),
+    });
+    const edge = (name, title, format, scale) => ({
+      ...number(name, title, format, 78),
+      hint: "Double-click a value to change it",
+      editText: (call) => format(call[name]),
+      edit(call, text) {
+        const value = Number(text.replace(",", ".")) * scale;
+        if (text && Number.isFinite(value)) reshape(call, { [name]: value });
+        else toast(`“${text}” is not a number, so the call was left as it was.`, { problem: true });
+      },
+    });
+    const seconds = (value) => fixed(value, 3);
+    return [
+      {
+        title: this.#all,
+        width: 34,
+        show: (call) =>
+          h("input", { type: "checkbox", checked: this.selection.has(call), "aria-label": "Select" }),
+      },
+      { title: "Status", width: 104, value: verdict, show: verdictBadge },
+      {
+        title: "Type",
+        width: "minmax(70px, 1fr)",
+        value: (call) => call.label,
+        editText: (call) => call.label,
+        edit: (call, text) => setLabel([call], text),
+      },
+      edge("start_s", "Start s", seconds, 1),
+      edge("end_s", "End s", seconds, 1),
+      edge("low_hz", "Low kHz", khz, 1000),
+      edge("high_hz", "High kHz", khz, 1000),
+      ...MEASURES.map(([name, title, format, , width]) => number(name, title, format, width)),
+      { title: "Flags", width: "minmax(70px, 1fr)", value: (call) => flagNames(call.flags).join(", ") },
+    ];
+  }
+}

@@ -1,0 +1,81 @@
+// The form of one stage: its method, presets and settings.
+
+import { get } from "../lib/api.js";
+import { button, field, h, select } from "../lib/dom.js";
+import { settingsForm } from "../widgets/settings-form.js";
+import { methodName, STAGES } from "./names.js";
+
+/** `change({redraw})` is called after `recipe` has been changed in place. */
+export async function stageForm(stage, recipe, { methods, defaults }, change) {
+  const chosen = recipe[stage]?.method ?? "";
+  const choose = (method, preset) => {
+    const model = method === chosen && preset && recipe[stage].model;
+    if (method) recipe[stage] = { method, ...(preset && { preset }), ...(model && { model }) };
+    else delete recipe[stage];
+    change({ redraw: true });
+  };
+  const names = methods[stage].map((name) => [
+    name,
+    methodName(stage, name) + (name === defaults[stage] ? " (default)" : ""),
+  ]);
+  const menu = select(defaults[stage] ? names : [["", "None (default)"], ...names], chosen, (method) =>
+    choose(method),
+  );
+  if (!chosen) return { nodes: [field("Method", menu, STAGES[stage].help)] };
+  const { summary, schema, presets, tunable } = await get("method", { stage, name: chosen });
+  const presetMenu = select([["", "Choose…"], ...presets.map((name) => [name, name])], "", (preset) =>
+    choose(chosen, preset),
+  );
+  const fields = settingsForm(schema, recipe[stage], change);
+  const nodes = [
+    field("Method", menu, summary),
+    presets.length > 0 && field("Start from a preset", presetMenu),
+    fields.length > 0 && [
+      h(
+        ".row",
+        h("h3.grow", "Settings"),
+        button("Restore defaults", () => choose(chosen), { kind: "quiet link" }),
+      ),
+      fields,
+    ],
+  ];
+  return { nodes, tunable };
+}
+
+export function generalForm(recipe, change) {
+  const set = (name, value) => {
+    if (value) recipe[name] = value;
+    else delete recipe[name];
+    change();
+  };
+  const number = (name, placeholder) =>
+    h("input", {
+      type: "number",
+      min: 1,
+      step: 1,
+      placeholder,
+      value: recipe[name] ?? "",
+      onchange: ({ target }) => set(name, target.valueAsNumber),
+    });
+  const nodes = [
+    field(
+      "Species",
+      select(
+        [
+          ["mouse", "Mice"],
+          ["rat", "Rats"],
+        ],
+        recipe.species,
+        (species) => set("species", species),
+      ),
+      "Decides which call types are used.",
+    ),
+    field("Channel", number("channel", "All"), "Analyse only this microphone, counted from 1."),
+    field(
+      "True sample rate (Hz)",
+      number("sample_rate", "As each file says"),
+      "Only for files that are time-expanded, or whose header is wrong.",
+    ),
+  ];
+  return { nodes };
+}

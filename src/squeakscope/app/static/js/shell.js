@@ -1,0 +1,111 @@
+// The frame round every page: the rail of sections, the top bar and the running job.
+
+import { showHelp } from "./help.js";
+import { post } from "./lib/api.js";
+import { banner, dialog } from "./lib/dialogs.js";
+import { button, empty, fill, h, iconButton } from "./lib/dom.js";
+import { lasting, percent, words } from "./lib/format.js";
+import { icon } from "./lib/icons.js";
+import { saving, travel } from "./saving.js";
+import { go, link, on, store } from "./store.js";
+import { stopPolling } from "./sync.js";
+
+const SECTIONS = ["study", "review", "gallery", "map", "types", "accuracy", "report", "settings"];
+
+export function markSection(name) {
+  document.body.classList.toggle("no-study", !store.study);
+  for (const node of document.querySelectorAll("#rail a"))
+    node.ariaCurrent = node.hash === link(name) ? "page" : null;
+}
+
+export function buildShell() {
+  fill(
+    document.getElementById("rail"),
+    h(
+      "a.logo",
+      { href: link("home"), title: "All studies" },
+      h("img", { src: "logo.svg", width: 32, alt: "Squeakscope" }),
+    ),
+    SECTIONS.map((name) => h("a", { href: link(name) }, icon(name), words(name))),
+  );
+  buildBar();
+  buildJobBar();
+  on("ended", ({ errors, state, title }) => {
+    const heading = state === "failed" ? `${title} failed.` : `${title}: some inputs could not be used.`;
+    banner(
+      "job",
+      errors.length && [heading, ...errors.slice(0, 200)].join("\n"),
+      button("Dismiss", () => banner("job")),
+    );
+  });
+}
+
+function buildBar() {
+  const name = h("strong.grow.clip");
+  const saved = h(".saving", { role: "status" });
+  const history = ["undo", "redo"].map((direction) => [
+    direction,
+    iconButton(direction, words(direction), () => travel(direction)),
+  ]);
+  fill(
+    document.getElementById("bar"),
+    name,
+    saved,
+    history.map(([, node]) => node),
+    h(".divider"),
+    button("Studies", () => go("home"), { kind: "quiet", symbol: "folder" }),
+    button("Keys", showHelp, { kind: "quiet", symbol: "help" }),
+    button("Quit", quit, { kind: "quiet" }),
+  );
+  on("state", () => {
+    name.textContent = store.study?.name ?? "";
+    document.title = store.study ? `${store.study.name} – Squeakscope` : "Squeakscope";
+    saved.classList.toggle("failed", Boolean(saving.failure));
+    fill(
+      saved,
+      saving.failure ? [icon("warning"), "Not saved"] : saving.waiting ? "Saving…" : [icon("check"), "Saved"],
+    );
+    for (const [direction, node] of history) {
+      const step = store.study?.[direction];
+      Object.assign(node, { disabled: !step, title: `${words(direction)}: ${step}` });
+    }
+  });
+}
+
+function buildJobBar() {
+  const [title, task, left] = [h("strong"), h("span.grow.clip.muted"), h("span.muted")];
+  const progress = h("progress", { "aria-label": "Progress" });
+  const stop = button("Stop", () => post("stop"), { symbol: "stop" });
+  const bar = h(".job", { hidden: true }, title, task, left, progress, stop);
+  document.getElementById("banners").append(bar);
+  let since = 0;
+  on("state", () => {
+    const { job } = store;
+    since = job?.state === "running" ? since || performance.now() : 0;
+    // A job that ends at once should not make the page jump.
+    bar.hidden = !since || performance.now() - since < 200;
+    if (bar.hidden) return;
+    title.textContent = job.title;
+    task.textContent = job.stopping ? "Stopping…" : job.task;
+    stop.disabled = job.stopping;
+    if (job.fraction === null) progress.removeAttribute("value");
+    else progress.value = job.fraction;
+    const remaining = job.remaining_s ? `, about ${lasting(Math.ceil(job.remaining_s / 5) * 5)} left` : "";
+    left.textContent = job.fraction === null ? "" : percent(job.fraction) + remaining;
+  });
+}
+
+export async function quit() {
+  const busy = store.job?.state === "running";
+  const text = saving.waiting ? "Some changes are not saved, and will be lost." : "All your work is saved.";
+  const content = h("p", text, busy && ` “${store.job.title}” will be stopped.`);
+  if (
+    !(await dialog("Quit Squeakscope?", content, {
+      action: "Quit",
+      submit: () => post("quit").then(() => true),
+    }))
+  )
+    return;
+  stopPolling();
+  fill(document.body, empty("check", "Squeakscope has stopped", "You can close this tab."));
+}

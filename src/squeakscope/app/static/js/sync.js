@@ -1,0 +1,65 @@
+// Keeps the tab in step with the server: other tabs' edits, the job's progress, a lost connection.
+
+import { get, post, useStudy } from "./lib/api.js";
+import { banner, toast } from "./lib/dialogs.js";
+import { saving } from "./saving.js";
+import { emit, store } from "./store.js";
+
+let timer = 0;
+let asked = 0;
+let stopped = false;
+const waiting = new Map();
+
+export async function poll() {
+  clearTimeout(timer);
+  const [mine, saves] = [++asked, saving.finished];
+  try {
+    const state = await get("state");
+    if (mine !== asked || stopped) return;
+    banner("connection", state.study?.error);
+    const ended = follow(state.job);
+    if (!saving.waiting && saving.finished === saves && !state.study?.error) adopt(state.study, ended);
+    emit("state");
+    if (ended) waiting.get(ended.number)?.(ended);
+  } catch (error) {
+    if (mine !== asked || stopped) return;
+    banner("connection", error.message);
+  }
+  timer = setTimeout(poll, store.job?.state === "running" ? 300 : 1500);
+}
+
+export function stopPolling() {
+  stopped = true;
+  clearTimeout(timer);
+}
+
+function adopt(study, ended) {
+  const before = store.study;
+  store.study = study;
+  useStudy(study?.key ?? "");
+  if (study?.key !== before?.key) emit("study");
+  else if (study && (study.revision !== before.revision || ended?.changes_study)) {
+    if (!ended && store.job?.state !== "running") toast("Updated with changes made elsewhere.");
+    emit("reload");
+  }
+}
+
+/** Returns the job if it has just ended. */
+function follow(job) {
+  const wasRunning = store.job?.state === "running";
+  store.job = job;
+  if (!wasRunning || !job || job.state === "running") return null;
+  if (job.state === "cancelled") toast(`Stopped: ${job.title.toLowerCase()}.`);
+  emit("ended", job);
+  return job;
+}
+
+/** Start a job on the server. Resolves, when it has ended, to the job if it is done and otherwise to null. */
+export async function runJob(path, body) {
+  store.job = await post(path, body);
+  const ending = new Promise((resolve) => waiting.set(store.job.number, resolve));
+  poll();
+  const job = await ending;
+  waiting.delete(job.number);
+  return job.state === "done" ? job : null;
+}

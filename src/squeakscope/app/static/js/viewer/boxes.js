@@ -1,0 +1,116 @@
+// Draws calls' boxes and contours, and finds what lies under the pointer.
+
+import { colourTable } from "../lib/colours.js";
+import { FONT } from "./surface.js";
+
+const ON_DARK = {
+  unchecked: "#6fd3f5",
+  accepted: "#5be39a",
+  rejected: "#ff7b7b",
+  noise: "#9aa5b1",
+  selected: "#fff",
+};
+const ON_LIGHT = {
+  unchecked: "#0072b2",
+  accepted: "#0a8a4a",
+  rejected: "#d02f2f",
+  noise: "#7c8794",
+  selected: "#d55e00",
+};
+// Boxes stand a little off their calls, so that the line does not hide the sound.
+const PAD = 3;
+const GRIP = 6;
+const CROWD = 400;
+
+/** One word for what the detector and the reviewer made of a call. */
+export const verdict = (call) =>
+  call.status && call.status !== "kept" ? call.status : call.reviewed ? "accepted" : "unchecked";
+
+export const boxColours = () => (colourTable().light ? ON_LIGHT : ON_DARK);
+
+/** A box without frequencies spans the whole height. */
+export function rectangle(plot, box) {
+  return {
+    left: plot.x(box.start_s) - PAD,
+    right: plot.x(box.end_s) + PAD,
+    top: box.high_hz === null ? plot.top + 18 : plot.y(box.high_hz) - PAD,
+    bottom: box.low_hz === null ? plot.top + plot.height - PAD : plot.y(box.low_hz) + PAD,
+  };
+}
+
+/** Boxes that were found on another channel than the one shown say so. */
+export function drawBoxes(context, plot, boxes, isSelected, channel) {
+  const colours = boxColours();
+  if (boxes.length > CROWD) {
+    drawMarks(context, plot, boxes, plot.top + plot.height - 6, 6, isSelected);
+    return;
+  }
+  Object.assign(context, { textAlign: "left", textBaseline: "bottom", font: `600 12px ${FONT}` });
+  const labelled = (plot.end - plot.start) / plot.width < 0.004;
+  for (const box of boxes) {
+    const { left, right, top, bottom } = rectangle(plot, box);
+    const state = verdict(box);
+    const selected = isSelected(box);
+    context.strokeStyle = context.fillStyle = colours[state];
+    context.lineWidth = selected ? 2 : 1;
+    context.setLineDash(state === "rejected" || state === "noise" ? [4, 3] : []);
+    context.strokeRect(
+      Math.round(left) + 0.5,
+      Math.round(top) + 0.5,
+      Math.round(right - left),
+      Math.round(bottom - top),
+    );
+    const elsewhere = channel && box.channel && box.channel !== channel ? ` (channel ${box.channel})` : "";
+    if (labelled || selected) context.fillText((box.label ?? "") + elsewhere, left, top - 4);
+    if (!selected) continue;
+    context.fillStyle = colours.selected;
+    for (const x of [left, right]) for (const y of [top, bottom]) context.fillRect(x - 3, y - 3, 7, 7);
+  }
+  context.setLineDash([]);
+}
+
+/** Too many boxes to outline: a mark for each pixel column that holds any. */
+export function drawMarks(context, plot, boxes, top, height, isSelected = () => false) {
+  const colours = boxColours();
+  const columns = new Map();
+  for (const box of boxes) {
+    const x = Math.round(plot.x(box.start_s));
+    // What still needs looking at shows above what is done.
+    const state = isSelected(box) ? "selected" : verdict(box);
+    if (state === "selected" || !["selected", "unchecked"].includes(columns.get(x))) columns.set(x, state);
+  }
+  for (const [x, state] of columns) {
+    context.fillStyle = colours[state];
+    context.fillRect(x, top, 1.5, height);
+  }
+}
+
+export function drawContour(context, plot, { time_s: times, frequency_hz: frequencies }) {
+  Object.assign(context, { strokeStyle: colourTable().light ? "#e4572e" : "#2ff5e0", lineWidth: 1.6 });
+  // Dotted, so that the call shows through.
+  context.setLineDash([1.6, 4]);
+  context.beginPath();
+  times.forEach((time, index) => {
+    const joined =
+      time - times[index - 1] < 0.0025 && Math.abs(frequencies[index] - frequencies[index - 1]) < 6000;
+    context[joined ? "lineTo" : "moveTo"](plot.x(time), plot.y(frequencies[index]));
+  });
+  context.stroke();
+  context.setLineDash([]);
+}
+
+/** The smallest box at a point, and the edges ("n", "se", …) that the point is on. Selected boxes come first. */
+export function hit(plot, boxes, x, y, isSelected) {
+  let best = null;
+  for (const box of boxes) {
+    const { left, right, top, bottom } = rectangle(plot, box);
+    if (x < left - GRIP || x > right + GRIP || y < top - GRIP || y > bottom + GRIP) continue;
+    const near = (place, edge, inward, size) => (place - edge) * inward < Math.min(GRIP, size / 4);
+    const edges =
+      (near(y, top, 1, bottom - top) ? "n" : near(y, bottom, -1, bottom - top) ? "s" : "") +
+      (near(x, left, 1, right - left) ? "w" : near(x, right, -1, right - left) ? "e" : "");
+    const rank = isSelected(box) && edges ? 0 : (right - left) * (bottom - top);
+    if (!best || rank < best.rank) best = { box, edges, rank };
+  }
+  return best;
+}

@@ -1,0 +1,82 @@
+// The table of a study's recordings.
+
+import { h } from "../lib/dom.js";
+import { clock, count, fixed, khz, words } from "../lib/format.js";
+import { go } from "../store.js";
+import { Grid } from "./grid.js";
+
+const STATUSES = { ok: ["good", "Analysed"], failed: ["bad", "Failed"], waiting: ["plain", "Waiting"] };
+
+const FLAGS = {
+  audio_missing: "The calls are kept, but the audio file was not found.",
+  band_limited: "The sample rate is too low for the whole band that the detector searches.",
+  clipped: "The sound overloaded the recorder in places. Turn the gain down next time.",
+  dead_channel: "A channel holds no signal.",
+  dropouts: "Parts of the recording are digital silence.",
+  duplicate: "Another file in the study has exactly the same content.",
+  other_settings: "Its calls were found with other settings than the rest.",
+  steady_tone: "A constant tone, as from a machine, runs through the recording.",
+  time_expanded: "The file is slowed down; its true sample rate was used.",
+  truncated: "The file ends earlier than its header says.",
+};
+
+export function recordingsGrid(signal) {
+  const number = (title, width, value, format) => ({
+    title,
+    width,
+    number: true,
+    value,
+    show: (row) => format(value(row)),
+  });
+  const perMinute = (row) =>
+    row.calls !== null && row.duration_s ? (row.calls * 60) / row.duration_s : null;
+  const status = (row) =>
+    h(
+      `span.badge.${STATUSES[row.status][0]}`,
+      row.origin === "import" && row.status === "ok" ? "Imported" : STATUSES[row.status][1],
+    );
+  const remarks = ({ error, flags }) =>
+    error
+      ? h("span.problem.clip", { title: error }, error.replace(/^.*?\.\w+: /, ""))
+      : flags
+          .split(";")
+          .filter(Boolean)
+          .map((flag) => h("span.badge.warn", { title: FLAGS[flag] }, words(flag)));
+  const columns = [
+    {
+      title: "Recording",
+      width: "minmax(150px, 1fr)",
+      value: (row) => row.recording,
+      show: (row) => h("span", { title: row.recording }, row.recording),
+    },
+    { title: "Status", width: 92, value: (row) => row.status, show: status },
+    number("Length", 70, (row) => row.duration_s, clock),
+    number(
+      "Rate kHz",
+      76,
+      (row) => row.sample_rate,
+      (rate) => khz(rate, 0),
+    ),
+    number("Calls", 64, (row) => row.calls, count),
+    number("Calls/min", 80, perMinute, (rate) => fixed(rate, 1)),
+    number(
+      "Checked",
+      76,
+      (row) => row.reviewed,
+      (checked) => (checked ? count(checked) : ""),
+    ),
+    {
+      title: "Remarks",
+      width: "minmax(150px, 1.3fr)",
+      value: (row) => row.error || row.flags,
+      show: remarks,
+    },
+  ];
+  const onclick = ({ recording, status: state }) => state === "ok" && go("review", { recording });
+  return new Grid(
+    "Recordings",
+    columns,
+    { onclick, none: "Choose a folder of recordings, or import a table of calls." },
+    signal,
+  );
+}
