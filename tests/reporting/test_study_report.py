@@ -103,6 +103,17 @@ def test_unequal_recording_and_what_is_missing_are_stated(tmp_path, no_figures):
     assert report.comparisons["n"][0] == 15
 
 
+def test_channels_analysed_together_are_not_shared_out_later(tmp_path, no_figures):
+    result = made_up_result(np.random.default_rng(1), 5)
+    result = replace(result, channels=2, checks=(*result.checks, replace(result.checks[0], channel=2)))
+    apart = replace(result, source=Source(None, ((1,), (2,))))
+    sheet = pd.DataFrame({"recording": list("aabb"), "channel": [1, 2, 1, 2], "animal": list("wxyz")})
+    make_study(tmp_path, [("a", result), ("b", apart)], sheet)
+    report = squeakscope.report(tmp_path)
+    assert report.animals["calls"].tolist() == [pd.NA, pd.NA, 5, 0]
+    assert "run the study again" in report.warnings[0]
+
+
 def test_one_litter_a_group_is_no_result(tmp_path, no_figures):
     pups(tmp_path, litter=lambda sheet: sheet["genotype"])
     report = squeakscope.report(tmp_path, compare="genotype")

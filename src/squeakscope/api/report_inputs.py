@@ -1,5 +1,6 @@
 """What a report takes from a study's sheet and events."""
 
+import json
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from squeakscope.io.tables import find_column
 from squeakscope.stats.design import natural_order
 from squeakscope.stats.sessions import OK, as_text, make_sessions
 from squeakscope.study import Study
+from squeakscope.study.animals import assign_animals
 
 MOST_GROUPS = 16
 NONE, TRIGGER = "none", "trigger"
@@ -86,10 +88,28 @@ def study_sessions(study: Study, compare: str | None = None) -> StudySessions:
             "An imported table may omit recordings without calls. If any unmatched row is a silent animal, "
             "import an empty table for it, or the rates will be too high."
         )
-    sessions = make_sessions(recordings, match.rows, checks, compare=name)
+    sessions = make_sessions(recordings, match.rows, checks, compare=name, merged=_merged(study, match.rows))
     return StudySessions(
         sessions, name, recordings, checks, match.unmatched_rows, match.unmatched_files, warnings
     )
+
+
+def _merged(study: Study, rows: pd.DataFrame) -> list[str]:
+    """Recordings in which a call was kept on only one of some channels that the sheet has since parted."""
+    if "channel" not in rows:
+        return []
+    query = (
+        "SELECT recording, channel_groups FROM recordings JOIN runs USING (run_id) "
+        "WHERE kind = 'run' AND json_array_length(checks) > 1"
+    )
+    with study.database.read() as db:
+        analysed = {name: json.loads(groups) for name, groups in db.execute(query)}
+    wanted = assign_animals(rows, list(rows["recording"].unique())).groups
+    return [
+        name
+        for name in wanted.keys() & analysed.keys()
+        if any(list(group) not in (analysed[name] or ()) for group in wanted[name])
+    ]
 
 
 def table_events(path: Path, recordings: pd.DataFrame) -> Events:

@@ -12,7 +12,7 @@ _MISSING = {
     "failed": "the recording could not be analysed",
     "dead_channel": "the channel is dead or holds no ultrasound",
     "no_such_channel": "the recording has no such channel",
-    "channel_not_analysed": "that channel was not analysed (run the study again)",
+    "channel_not_analysed": "that channel was not analysed on its own (run the study again)",
     "outside_recording": "the time window lies outside the recording",
 }
 _FLAGS = {

@@ -1,7 +1,7 @@
 """Sessions: the stretches of recording in which each animal was observed, and the calls inside them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import numpy as np
@@ -36,13 +36,15 @@ def make_sessions(
     checks: pd.DataFrame | None = None,
     *,
     compare: str | None = None,
+    merged: Collection[str] = (),
 ) -> pd.DataFrame:
     """One row for each row of a matched sheet, and for each recording that the sheet does not list.
 
     `recordings` has `recording`, `status` and `duration_s` (NaN if unknown); `checks` has `recording`,
     `channel`, `flags` and `noise_db`. The result has `animal`, `litter`, `group` and `day` as text, `channel`
     (blank for all), `start_s`, `end_s`, `observed_s` (NaN if unknown) and `status`. A session that is not
-    `ok` is missing from every summary, which is not the same as silent.
+    `ok` is missing from every summary, which is not the same as silent. `merged` names the recordings whose
+    channels were analysed together although the sheet now gives them to different animals.
     """
     rows = pd.DataFrame({"recording": pd.Series(dtype=str)}) if sheet is None else sheet
     text = {name: as_text(column) for name, column in rows.items() if name not in _PLACE}
@@ -71,7 +73,7 @@ def make_sessions(
     words = [name for name in sessions if name not in _PLACE]
     sessions[words] = sessions[words].fillna("").astype(str)
     sessions["listed"] = sessions.index < len(listed)
-    return _observe(sessions, recordings, checks)
+    return _observe(sessions, recordings, checks, merged)
 
 
 def as_text(column: pd.Series) -> pd.Series:
@@ -101,7 +103,9 @@ def place_calls(calls: pd.DataFrame, sessions: pd.DataFrame) -> pd.DataFrame:
     return placed
 
 
-def _observe(sessions: pd.DataFrame, recordings: pd.DataFrame, checks: pd.DataFrame | None) -> pd.DataFrame:
+def _observe(
+    sessions: pd.DataFrame, recordings: pd.DataFrame, checks: pd.DataFrame | None, merged: Collection[str]
+) -> pd.DataFrame:
     files = recordings.set_index("recording").reindex(
         sessions["recording"], columns=["status", "duration_s", "sample_rate", "channels"]
     )
@@ -111,7 +115,7 @@ def _observe(sessions: pd.DataFrame, recordings: pd.DataFrame, checks: pd.DataFr
     reasons = {
         "failed": files["status"] != OK,
         "no_such_channel": (sessions["channel"] > files["channels"].astype("Int64")).fillna(False),
-        "channel_not_analysed": heard["analysed"].eq(False),
+        "channel_not_analysed": heard["analysed"].eq(False) | sessions["recording"].isin(list(merged)),
         "dead_channel": heard["live"].eq(False),
         "outside_recording": end_s <= sessions["start_s"],
     }
