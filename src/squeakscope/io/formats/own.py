@@ -1,6 +1,7 @@
 """Squeakscope's calls table, the plain ones that people type, and those whose columns the user names."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 
 import numpy as np
 
@@ -38,12 +39,19 @@ def parse_own(cells: Cells) -> Parsed:
         parsed.take_text(name, name)
     parsed.take_channel("channel")
     take_status(parsed, must_be_ours=True)
-    if (heading := cells.find("call_id")) and isinstance(ids := cells.typed(heading), np.ndarray):
-        whole = (np.abs(ids) < 2**53) & (ids == np.rint(ids))
-        if whole.all() and len(np.unique(ids)) == len(ids):
-            parsed.used.add(heading)
-            parsed.columns["call_id"] = ids.astype(np.int64)
+    _take_call_ids(parsed)
     return parsed
+
+
+def _take_call_ids(parsed: Parsed) -> None:
+    """Anything but distinct whole numbers is left as an extra column, and the calls are numbered anew."""
+    if heading := parsed.cells.find("call_id"):
+        with suppress(TableError):
+            ids = parsed.cells.numbers(heading)
+            if ((np.abs(ids) < 2**53) & (ids == np.rint(ids))).all() and len(np.unique(ids)) == len(ids):
+                parsed.columns["call_id"] = ids.astype(np.int64)
+            if "call_id" in parsed.columns or np.isnan(ids).all():
+                parsed.used.add(heading)
 
 
 def take_status(parsed: Parsed, *, must_be_ours: bool) -> None:

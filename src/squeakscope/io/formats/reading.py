@@ -96,7 +96,7 @@ def _parse(table: str | Path | pd.DataFrame, columns: Mapping[str, str] | None) 
     if columns:
         named = {column_key(heading) for heading in columns.values()}
         return parse_mapped(read_cells(table, _KNOWN | named, header_optional=True), columns)
-    cells = read_cells(table, _KNOWN, (*NUMBER_COLUMNS, "channel"), header_optional=True)
+    cells = read_cells(table, _KNOWN, (*NUMBER_COLUMNS, "channel", "call_id"), header_optional=True)
     if not cells.columns:
         raise TableError(f"{cells.source}: is empty. Even a table without calls has its row of headings.")
     return next((parse for keys, parse in _TOOLS.items() if cells.headings.keys() >= set(keys)), parse_own)(
