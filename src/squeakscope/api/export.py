@@ -2,20 +2,19 @@
 
 from pathlib import Path
 
-from squeakscope.core.errors import OutputError, SettingsError
+from squeakscope.core.errors import OutputError
 from squeakscope.core.progress import Progress, no_progress
-from squeakscope.io.formats import EXPORT_FORMATS, export_calls
+from squeakscope.io.formats import check_export, export_calls, export_format
+from squeakscope.io.formats.exporting import SEPARATORS
 from squeakscope.io.tables import recordings_path, write_table
 from squeakscope.study import Study
 from squeakscope.study.files import EXPORTS
 from squeakscope.study.outputs import recordings_table
 
-_OWN_FORMATS = ("csv", "tsv", "xlsx")
-
 
 def export(
     study: str | Path,
-    to: str = "csv",
+    to: str | None = None,
     output: str | Path | None = None,
     *,
     all_rows: bool = False,
@@ -23,17 +22,17 @@ def export(
 ) -> Path:
     """Write the kept calls, or all rows, in one of `EXPORT_FORMATS`, and return the file or folder written.
 
-    By default it lies in the study's folder `exports`.
+    By default it lies in the study's folder `exports`. The format defaults to CSV, or to the output's suffix.
     """
     opened = Study.open(study)
-    to = to.lower()
-    if to not in EXPORT_FORMATS:
-        raise SettingsError(f"There is no format {to!r}. Choose from: {', '.join(EXPORT_FORMATS)}.")
-    kind = EXPORT_FORMATS[to]
-    name = ("calls" if to in _OWN_FORMATS else to) + kind.suffix
+    suffix = Path(output or "").suffix.lower()
+    to = (to or (suffix[1:] if suffix in (".tsv", ".xlsx") else "csv")).lower().replace("xlsx", "excel")
+    kind = export_format(to)
+    name = ("calls" if to in SEPARATORS else to) + kind.suffix
     output = opened.folder / EXPORTS / name if output is None else Path(output)
     if opened.owns(output):
         raise OutputError(f"{output}: is one of the study's own files. Choose another name.")
+    check_export(output, to)
 
     progress("Reading the calls", 0, 1)
     recordings = recordings_table(opened, output.parent)
@@ -51,6 +50,6 @@ def export(
         sample_rate=opened.setting("recipe", {}).get("sample_rate"),
         progress=progress,
     )
-    if to in _OWN_FORMATS:
+    if to in SEPARATORS:
         write_table(recordings.assign(recording=recordings.pop("path")), recordings_path(written))
     return written

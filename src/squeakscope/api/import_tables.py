@@ -57,7 +57,7 @@ def import_tables(
     if not by_path:
         raise TableError("\n".join(errors) or "The tables name no recording. Give a table of calls.")
 
-    folder = audio_root(study, list(by_path))
+    folder = audio_root(study, list(by_path.values()))
     marked = {recording_name(path, folder): item for path, item in by_path.items()}
     earlier = study.recordings()["recording"].tolist() if exists else []
     groups = assign_animals(rows, [*marked, *earlier], sheet)

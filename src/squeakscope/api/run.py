@@ -101,10 +101,13 @@ def remember(study: Study, sheet: Path | None, compare: str | None) -> None:
         study.set_setting("compare", compare)
 
 
-def finish(study: Study, work: Work, progress: Progress) -> StudyResult:
-    """Write whatever is out of date, and raise IncompleteError if any input failed."""
+def update_report(study: Study, progress: Progress = no_progress) -> list[str]:
+    """Write the study's tables and report unless they are up to date, and return the report's findings."""
+    return _update(study, progress)["headline"]
 
-    def write_report() -> dict[str, list[str]]:
+
+def _update(study: Study, progress: Progress) -> dict[str, list[str]]:
+    def write() -> dict[str, list[str]]:
         from squeakscope.api.report import report
 
         written = report(study.folder, progress=progress)
@@ -113,10 +116,13 @@ def finish(study: Study, work: Work, progress: Progress) -> StudyResult:
     progress("Writing the tables", 0, 1)
     write_tables(study)
     events = study.setting("events")
-    files = (
-        [list(astuple(glance(study.folder / place))) for place in events] if isinstance(events, list) else []
-    )
-    said = refresh(study, _REPORT_FILES, write_report, files)
+    places = events if isinstance(events, list) else []
+    return refresh(study, _REPORT_FILES, write, [list(astuple(glance(study.folder / one))) for one in places])
+
+
+def finish(study: Study, work: Work, progress: Progress) -> StudyResult:
+    """Write whatever is out of date, and raise IncompleteError if any input failed."""
+    said = _update(study, progress)
     recordings = study.recordings()
     errors = [*work.errors, *(error for error in recordings["error"] if error)]
     result = StudyResult(

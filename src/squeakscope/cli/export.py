@@ -9,12 +9,12 @@ import squeakscope
 from squeakscope.cli import options
 from squeakscope.cli.progress import progress_bar
 
-_FORMATS = "csv (default), tsv, xlsx, raven, audacity, mouse, deepsqueak, contours or clips."
+_FORMATS = "csv (default), tsv, excel, raven, audacity, mouse, deepsqueak, contours or clips."
 
 
 def command(
     study: Annotated[Path, typer.Argument(help="The study's folder.")],
-    to: Annotated[str, typer.Option(metavar="FORMAT", help=_FORMATS, show_default=False)] = "csv",
+    to: Annotated[str | None, typer.Option(metavar="FORMAT", help=_FORMATS)] = None,
     output: Annotated[
         Path | None,
         typer.Option("--output", "-o", metavar="PATH", help="Where to write (default: in STUDY/exports)."),

@@ -7,6 +7,7 @@ import typer
 
 import squeakscope
 from squeakscope.cli import options
+from squeakscope.cli.convert import Audio, Columns, parse_columns
 from squeakscope.cli.progress import progress_bar
 from squeakscope.cli.run import Compare, Output, Sheet, print_summary, summary_on_failure
 
@@ -16,10 +17,8 @@ def command(
     output: Output,
     sheet: Sheet = None,
     compare: Compare = None,
-    audio: Annotated[
-        Path | None,
-        typer.Option(metavar="FOLDER", help="Where the recordings are, if not where the tables say."),
-    ] = None,
+    audio: Audio = None,
+    columns: Columns = None,
     species: options.Species = None,
     sample_rate: options.SampleRate = None,
     jobs: options.Jobs = None,
@@ -32,6 +31,7 @@ def command(
             sheet=sheet,
             compare=compare,
             audio=audio,
+            columns=parse_columns(columns),
             species=species,
             sample_rate=sample_rate,
             jobs=jobs,

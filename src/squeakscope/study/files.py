@@ -135,9 +135,9 @@ def adopt(study: Record, found: Survey, *, add_new: bool) -> list[str]:
             if entry.name in wanted or (add_new and entry.status == "failed"):
                 notes += set_aside(db, entry)
         for entry in renamed.values():
-            _rename(db, entry, f"\n{entry.recording_id}")
+            rename(db, entry, f"\n{entry.recording_id}")
         for name, entry in renamed.items():
-            _rename(db, entry, name)
+            rename(db, entry, name)
             if entry.status == "removed":
                 query = (
                     "UPDATE recordings SET status = iif(error = '', 'ok', 'failed') WHERE recording_id = ?"
@@ -194,13 +194,13 @@ def annotate(
         )
 
 
-def _rename(db: Transaction, entry: Entry, name: str) -> None:
+def rename(db: Transaction, entry: Entry, name: str) -> None:
     db.execute("UPDATE recordings SET recording = ? WHERE recording_id = ?", (name, entry.recording_id))
 
 
 def set_aside(db: Transaction, entry: Entry) -> list[str]:
     """Take a recording out of the study, under a name that no file has. It returns if its content does."""
-    _rename(db, entry, f"{entry.name}\n{entry.recording_id}")
+    rename(db, entry, f"{entry.name}\n{entry.recording_id}")
     db.execute("UPDATE recordings SET status = 'removed' WHERE recording_id = ?", (entry.recording_id,))
     if not db.execute(
         "SELECT 1 FROM edits WHERE call_id BETWEEN ? AND ?", id_range(entry.recording_id)

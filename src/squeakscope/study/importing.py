@@ -11,7 +11,9 @@ import pandas as pd
 
 from squeakscope.core.errors import AudioError
 from squeakscope.core.progress import Progress
+from squeakscope.core.schemes import band_of
 from squeakscope.io.audio import open_recording
+from squeakscope.io.sheet_names import match_names
 from squeakscope.io.tables import path_from
 from squeakscope.io.tables_cells import listed
 from squeakscope.pipeline.executors import Workers
@@ -20,10 +22,12 @@ from squeakscope.pipeline.recipe import Recipe
 from squeakscope.pipeline.runner import RecordingResult, Source
 from squeakscope.study.analysis import Work
 from squeakscope.study.animals import ChannelGroups
-from squeakscope.study.files import annotate, read_entries, set_aside
+from squeakscope.study.files import Entry, annotate, read_entries, rename, set_aside
 from squeakscope.study.identity import identify
-from squeakscope.study.recipes import job_digest, recipe_checksums
 from squeakscope.study.study import Study
+
+# In a table from another study these are about that study, not about the recording.
+_STUDY_FLAGS = ("no_audio", "calls_past_end", "audio_missing", "other_settings", "duplicate")
 
 
 @dataclass(frozen=True)
@@ -40,14 +44,16 @@ class Marked:
     flags: tuple[str, ...]
 
 
-def audio_root(study: Study, paths: Sequence[str]) -> Path:
-    """The study's audio folder if it has audio there, or else the folder that holds these recordings."""
-    if study.database.exists() and (folder := study.audio_folder) and study.recordings()["checksum"].any():
-        return folder
+def audio_root(study: Study, marked: Sequence[Marked]) -> Path:
+    """The folder that holds these recordings, or the study's if it has others that are named from there."""
+    if study.database.exists() and (folder := study.audio_folder):
+        tables = {str(table) for item in marked for table in item.tables}
+        with study.database.read() as db:
+            if any(entry.identity.checksum or entry.job not in tables for entry in read_entries(db)):
+                return folder
+    paths = [item.path for item in marked]
     present = [path for path in paths if os.path.isfile(path)]  # noqa: PTH113 (it never raises)
     folders = [Path(path).parent for path in present or paths if Path(path).is_absolute()]
-    if not present and study.database.exists() and study.audio_folder:
-        return study.audio_folder
     with suppress(ValueError):
         return Path(os.path.commonpath(folders))
     return folders[0] if folders else study.folder
@@ -70,12 +76,10 @@ def import_recordings(
     """Save each recording's calls in place of any that it had. The caller holds `study.exclusive()`."""
     study.set_setting("audio_folder", study.places(folder))
     study.set_recipe(recipe)
-    with study.database.read() as db:
-        entries = {entry.name: entry for entry in read_entries(db)}
+    entries = _follow_audio(study, marked)
     tables = {table for item in marked.values() for table in item.tables}
     checksums = {str(table): identify(table).checksum for table in sorted(tables)}
     run_id = cache(partial(study.begin_run, "import", recipe, checksums))
-    digest = job_digest(recipe, recipe_checksums(recipe))
     notes, unmeasured = [], []
     identities = workers.map(identify, [Path(item.path) for item in marked.values()])
     for number, ((name, item), identity) in enumerate(zip(marked.items(), identities, strict=True)):
@@ -93,7 +97,7 @@ def import_recordings(
                     notes += set_aside(db, entry)
             else:
                 identity = entry.identity
-        study.store_result(name, result, identity=identity, run_id=run_id(), job=digest)
+        study.store_result(name, result, identity=identity, run_id=run_id(), job=str(item.tables[0]))
     annotate(study)
     if unmeasured:
         notes.append(
@@ -103,17 +107,41 @@ def import_recordings(
     return Work(len(marked), notes, [])
 
 
+def _follow_audio(study: Study, marked: Mapping[str, Marked]) -> dict[str, Entry]:
+    """The study's recordings by name, once those that a table gave without audio have their new names."""
+    with study.database.write() as db:
+        entries = {entry.name: entry for entry in read_entries(db)}
+        before: dict[str, list[str]] = {}
+        for name, entry in entries.items():
+            if entry.imported and not entry.identity.checksum and name not in marked:
+                before.setdefault(entry.job, []).append(name)
+        now: dict[str, list[str]] = {}
+        for name in marked.keys() - entries.keys():
+            now.setdefault(str(marked[name].tables[0]), []).append(name)
+        for table, names in before.items():
+            for old, new in match_names(names, now.get(table, ()), table).items():
+                if new not in entries:
+                    entries[new] = replace(entries.pop(old), name=new)
+                    rename(db, entries[new], new)
+    return entries
+
+
 def _measure(
     item: Marked, source: Source, recipe: Recipe, workers: Workers, progress: Progress
 ) -> tuple[RecordingResult, list[str]]:
     """The recording's result, and what stood in the way of measuring it."""
     if item.error:
         return RecordingResult(source, item.error), []
+    flags = tuple(flag for flag in item.flags if flag not in _STUDY_FLAGS)
     calls = item.calls.sort_values("start_s", kind="stable", ignore_index=True)
     try:
         recording = open_recording(item.path, recipe.sample_rate)
     except AudioError as error:
-        flags = tuple(dict.fromkeys((*item.flags, "no_audio")))
+        flags = (*flags, "no_audio")
+        # Some tools give a call's main frequency but no box.
+        main_hz = calls["mean_hz"].fillna(calls["peak_hz"])
+        band = band_of(*(calls[name].fillna(main_hz).to_numpy() for name in ("low_hz", "high_hz")))
+        calls["band"] = calls["band"].where(calls["band"] != "", band)
         result = RecordingResult(
             source, calls=calls, duration_s=item.duration_s, sample_rate=item.sample_rate, flags=flags
         )
@@ -132,6 +160,6 @@ def _measure(
         duration_s=recording.duration_s,
         sample_rate=recording.sample_rate,
         channels=recording.channels,
-        flags=tuple(dict.fromkeys((*recording.flags, *item.flags, *["calls_past_end"] * bool(late)))),
+        flags=tuple(dict.fromkeys((*recording.flags, *flags, *["calls_past_end"] * bool(late)))),
     )
     return result, problems

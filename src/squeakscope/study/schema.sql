@@ -19,7 +19,7 @@ CREATE TABLE recordings (
     modified_ns INTEGER,
     checksum TEXT NOT NULL DEFAULT '',
     run_id INTEGER REFERENCES runs,
-    job TEXT NOT NULL DEFAULT '',         -- a digest of all else that decided its calls
+    job TEXT NOT NULL DEFAULT '',         -- a digest of all else that decided its calls, or the table imported
     channel_groups TEXT NOT NULL DEFAULT 'null',
     duration_s REAL,
     sample_rate INTEGER,

@@ -82,7 +82,7 @@ def _store_calls(db: Transaction, recording_id: int, result: RecordingResult) ->
     stays = np.isin(old["call_id"], reviewed) & ~np.isin(old["call_id"], ids)
     old["_retired"] |= ~np.isin(old["call_id"], match.held)
     gone = old["call_id"][~stays]
-    db.execute("UPDATE edits SET guess = NULL WHERE call_id BETWEEN ? AND ? AND guess IS NOT NULL", span)
+    db.execute("UPDATE edits SET guess = NULL WHERE call_id BETWEEN ? AND ? AND box_id IS NULL", span)
     db.executemany("DELETE FROM contours WHERE call_id = ?", gone[:, None].tolist())
     db.executemany("DELETE FROM clusters WHERE call_id = ?", np.setdiff1d(gone, ids)[:, None].tolist())
     contours = zip(ids.tolist(), result.contours, strict=False)

@@ -130,6 +130,11 @@ class Study(Record):
             step = db.setting("step", 0)
             return review.step_summary(db, step), review.step_summary(db, step + 1)
 
+    def type_names(self) -> dict[str, str]:
+        """The classifiers' types that the review has renamed, and their new names."""
+        with self.database.read() as db:
+            return overlay.type_names(db)
+
     def set_clusters(self, clusters: pd.DataFrame) -> None:
         """Replace all clusters by a table of `call_id`, `cluster`, and optionally `x` and `y` on the map."""
         table = clusters.reindex(columns=["call_id", "cluster", "x", "y"]).dropna(subset="cluster")
