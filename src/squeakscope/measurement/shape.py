@@ -5,7 +5,8 @@ import numpy as np
 from squeakscope.core.arrays import Bools, Floats, Ints
 from squeakscope.dsp.compiled import compiled
 
-JUMP_HZ = 10_000.0
+JUMP_HZ, SWING_HZ = 10_000.0, 5000.0
+"""The least jump, and the least rise or fall, in the definitions of Abbasi et al. 2022."""
 _SLOPE_POINTS = 3
 
 

@@ -61,7 +61,7 @@ def check_examples(
     labelled = ~table["label"].isin(("", UNSURE))
     table = table[labelled].reset_index(drop=True)
     check_labels(table["label"], min_examples, known)
-    _check_audio(table, sample_rate)
+    check_audio(table, sample_rate)
     targets, types = pd.factorize(table["label"], sort=True)
     return Examples(table, tuple(types), targets, *call_groups(table), int((~labelled).sum()))
 
@@ -112,7 +112,8 @@ def grouped_folds(targets: Ints, groups: Ints, count: int = 5, seed: int = 0) ->
     return [(train, test) for train, test in splitter.split(targets, targets, groups) if len(test)]
 
 
-def _check_audio(calls: pd.DataFrame, sample_rate: int | None) -> None:
+def check_audio(calls: pd.DataFrame, sample_rate: int | None) -> None:
+    """Raise AudioError if any recording cannot be opened, or lacks a call's channel or time."""
     errors = []
     for path, rows in calls.groupby("recording", sort=False).indices.items():
         try:

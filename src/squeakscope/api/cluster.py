@@ -1,0 +1,109 @@
+"""`cluster`: group calls by the shape of their contours, and map them."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from squeakscope.classification.clusters import (
+    assign_clusters,
+    check_cluster_count,
+    cluster_centres,
+    find_clusters,
+)
+from squeakscope.classification.embedding import map_contours
+from squeakscope.core.calls import kept_calls
+from squeakscope.core.errors import IncompleteError, ModelError, OutputError, SettingsError, TableError
+from squeakscope.core.progress import Progress, no_progress
+from squeakscope.io.models import Model, read_model, write_model
+from squeakscope.io.tables import check_output, find_column, load_calls, write_calls
+from squeakscope.pipeline.executors import local_workers
+from squeakscope.pipeline.given_calls import describe_calls
+from squeakscope.pipeline.recipe import build_recipe
+
+Table = str | Path | pd.DataFrame
+_PICTURES = (".png", ".svg", ".pdf")
+
+
+def cluster(
+    table: Table | Sequence[Table],
+    output: str | Path | None = None,
+    *,
+    clusters: int | None = None,
+    model: str | Path | None = None,
+    save: str | Path | None = None,
+    map_file: str | Path | None = None,
+    colour_by: str = "cluster",
+    species: str | None = None,
+    sample_rate: int | None = None,
+    seed: int = 0,
+    jobs: int | None = None,
+    progress: Progress = no_progress,
+) -> pd.DataFrame:
+    """The kept calls of one or more tables, measured, with a `cluster` column. Labels stay as they are.
+
+    The number of `clusters` is chosen from the calls unless given. `save` stores the clusters, and `model`
+    applies stored ones. `map_file` is a picture of the t-SNE map, coloured by any column, and adds `map_x` and
+    `map_y`. With several tables, `data_set` names each call's. Missing audio is handled as in `classify`.
+    """
+    recipe = build_recipe(species=species, sample_rate=sample_rate, classifier="rules")
+    check_cluster_count(clusters)
+    if model is not None and clusters is not None:
+        raise SettingsError(f"{model}: saved clusters have their number already. Leave out --clusters.")
+    if map_file is not None and Path(map_file).suffix.lower() not in _PICTURES:
+        raise OutputError(f"{map_file}: the map is a picture. End its name with {', '.join(_PICTURES)}.")
+    found = None if model is None else _read_clusters(model)
+    for path in filter(None, (output, save, map_file)):
+        check_output(path)
+    given = _load_tables([table] if isinstance(table, str | Path | pd.DataFrame) else table, sample_rate)
+    colour_by = find_column(given.assign(cluster=0), "label" if colour_by == "type" else colour_by)
+
+    with local_workers(jobs) as workers:
+        described = describe_calls(given, recipe, workers, retype=False, progress=progress)
+    calls, contours = described.calls, described.contours
+    try:
+        found = found or find_clusters(contours, clusters, seed, progress)
+        calls["cluster"] = pd.array(assign_clusters(found, contours), dtype="Int64")
+        if map_file is not None:
+            calls[["map_x", "map_y"]] = map_contours(contours, seed, progress).round(3)
+    except TableError as error:
+        raise TableError("\n".join([*described.errors, str(error)])) from error
+    if output is not None:
+        write_calls(calls, output)
+    if save is not None:
+        write_model(found, save)
+    if map_file is not None:
+        from squeakscope.reporting.call_map import call_map
+        from squeakscope.reporting.style import save_figure
+
+        save_figure(call_map(calls[["map_x", "map_y"]].to_numpy(), calls[colour_by], colour_by), map_file)
+    if described.errors:
+        raise IncompleteError(described.errors, calls)
+    return calls
+
+
+def _read_clusters(path: str | Path) -> Model:
+    model = read_model(path, "clusters")
+    try:
+        cluster_centres(model)
+    except ModelError as error:
+        raise ModelError(f"{path}: {error}") from error
+    return model
+
+
+def _load_tables(tables: Sequence[Table], sample_rate: int | None) -> pd.DataFrame:
+    if not tables:
+        raise TableError("No table was given. Name at least one table of calls.")
+    # A map from an earlier run would not match the new clusters.
+    parts = [
+        kept_calls(load_calls(table, sample_rate=sample_rate)).drop(
+            columns=["map_x", "map_y"], errors="ignore"
+        )
+        for table in tables
+    ]
+    if len(parts) == 1:
+        return parts[0]
+    for number, (table, part) in enumerate(zip(tables, parts, strict=True), 1):
+        if "data_set" not in part:
+            part["data_set"] = f"table {number}" if isinstance(table, pd.DataFrame) else str(table)
+    return pd.concat(parts, ignore_index=True)
