@@ -1,118 +1,29 @@
-"""Every detector's accuracy, speed and memory, and USVSEG, MUPET and GAC beside their originals.
-
-    python -m benchmarks.classic_detectors [peers] [DETECTOR ...]
-
-Without arguments it does everything. USVSEG_PYTHON names an interpreter that has PyPI's usvseg.
-"""
+"""USVSEG, MUPET and GAC beside their originals. USVSEG_PYTHON names an interpreter with PyPI's usvseg."""
 
 import json
 import os
 import subprocess
-import sys
-import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import psutil
 from scipy import ndimage
 from skimage.segmentation import inverse_gaussian_gradient, morphological_geodesic_active_contour
 
 import squeakscope
-from benchmarks.common import DATA, best_time, print_table
+from benchmarks.common import best_time, print_table
+from benchmarks.detectors import LABELLED, real_files, real_samples, real_scores
 from squeakscope.detection import DETECTORS, gac
 from squeakscope.detection.gac_edges import mouse_power
 from squeakscope.dsp.block import Block
 from squeakscope.evaluation.detection import score_detection
-from squeakscope.io.audio import open_recording, write_audio
-from squeakscope.io.tables import load_calls
-from squeakscope.simulation.scene import SceneSettings, simulate_scene
-
-LABELLED = DATA / "mouse-labelled"
-MODELS = {"deepsqueak": str(DATA / "deepsqueak-networks" / "2025.02.18.Mouse.YoloR3.mat")}
-
-# Run in a new process, so that its memory is the detector's alone. The first pass loads the code.
-_TIMED = """
-import json, sys, time, squeakscope
-warm_up, path, options = sys.argv[1], sys.argv[2], json.loads(sys.argv[3])
-squeakscope.detect(warm_up, jobs=1, **options)
-start = time.process_time()
-squeakscope.detect(path, jobs=1, **options)
-print(time.process_time() - start)
-"""
-
-
-def real_files():
-    return sorted(LABELLED.glob("*.wav"))
-
-
-def real_samples():
-    """The labelled recordings end to end: 21 s at 250 kHz."""
-    return np.concatenate([Block.read(open_recording(path)).samples for path in real_files()])
+from squeakscope.io.audio import open_recording
 
 
 def stored(name):
     table = pd.read_csv(LABELLED / "other-tools" / f"{name}.csv")
     return table.assign(recording=[str(LABELLED / file) for file in table["recording"]])
-
-
-def simulated_scenes(count=6):
-    settings = SceneSettings(duration_s=5, calls_per_s=4, held_out=True)
-    return [simulate_scene(settings, 1000 + seed) for seed in range(count)]
-
-
-def simulated_f1(scenes, **options):
-    truth, found = (
-        pd.concat([table.assign(recording=str(index)) for index, table in enumerate(tables)])
-        for tables in (
-            [scene.calls for scene in scenes],
-            [squeakscope.detect(scene.recording, jobs=1, **options) for scene in scenes],
-        )
-    )
-    return score_detection(truth, found).f1
-
-
-def real_scores(**options):
-    truth, found = load_calls(LABELLED / "truth.csv"), squeakscope.detect(real_files(), jobs=1, **options)
-    score = score_detection(truth, found)
-    return {
-        "F1": score.f1,
-        "F1, IoU > 0.5": score_detection(truth, found, min_iou=0.5).f1,
-        "onset / offset error, ms": f"{score.median_onset_error_s * 1e3:.1f} / {score.median_offset_error_s * 1e3:.1f}",
-    }
-
-
-def cost(path, options):
-    """Speed in multiples of real time, and the whole process's peak memory in MB."""
-    warm_up = DATA / "ultrasonic" / "deer_mouse_pup.wav"
-    command = [sys.executable, "-c", _TIMED, str(warm_up), str(path), json.dumps(options)]
-    process, peak = psutil.Popen(command, stdout=subprocess.PIPE), 0
-    while process.poll() is None:
-        peak = max(peak, process.memory_info().rss)
-        time.sleep(0.002)
-    return open_recording(path).duration_s / float(process.stdout.read()), round(peak / 1e6)
-
-
-def compare_detectors(names):
-    scenes, rows = simulated_scenes(), []
-    with tempfile.TemporaryDirectory() as folder:
-        paths = {repeats: Path(folder) / f"{repeats}.wav" for repeats in (1, 3, 15)}
-        for repeats, path in paths.items():
-            write_audio(path, np.tile(real_samples(), repeats), 250_000)
-        for name in names:
-            options = {"method": name, "model": MODELS.get(name)}
-            row = {
-                "detector": name,
-                **real_scores(**options),
-                "F1, simulated": simulated_f1(scenes, **options),
-            }
-            speed, short_mb = cost(paths[1], options)
-            speed, long_mb = cost(paths[15 if speed > 20 else 3], options)
-            rows.append(
-                row | {"× real time": round(speed), "MB, short / long file": f"{short_mb} / {long_mb}"}
-            )
-    print_table("Detectors, at their defaults, with measurement and typing", rows)
 
 
 def compare_presets():
@@ -197,12 +108,8 @@ def compare_gac():
 
 
 def main():
-    asked = sys.argv[1:] or ["peers", *DETECTORS.names]
-    if "peers" in asked:
-        for compare in (compare_usvseg, compare_mupet, compare_gac, compare_presets):
-            compare()
-    if names := [name for name in asked if name != "peers"]:
-        compare_detectors(names)
+    for compare in (compare_usvseg, compare_mupet, compare_gac, compare_presets):
+        compare()
 
 
 if __name__ == "__main__":

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from benchmarks.classic_detectors import real_samples, real_scores, simulated_f1, simulated_scenes
 from benchmarks.common import best_time, print_table
+from benchmarks.detectors import real_samples, real_scores, simulated_f1, simulated_scenes
 from squeakscope.core.recording import ArrayRecording
 from squeakscope.denoising import DENOISERS
 from squeakscope.detection.gac_edges import mouse_power

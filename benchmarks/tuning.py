@@ -16,7 +16,7 @@ from squeakscope.io.tables import load_calls
 
 def main():
     truth, rows = load_calls(DATA / "mouse-labelled" / "truth.csv"), []
-    for choice in sys.argv[1:] or ("gac", "threshold", "usvseg", "mupet"):
+    for choice in sys.argv[1:] or ("gac", "gac:gac4", "threshold", "usvseg", "mupet"):
         method, _, preset = choice.partition(":")
         for path, marked in truth.groupby("recording"):
             start = time.process_time()

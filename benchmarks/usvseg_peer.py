@@ -11,10 +11,24 @@ import time
 from pathlib import Path
 
 SETTINGS = {
-    **{"timestep": 0.0005, "fftsize": 512, "readsize": 10, "liftercutoff": 3, "bandwidth": 9},
-    **{"freqmin": 30_000, "freqmax": 120_000, "threshval": 4.5},
-    **{"durmin": 0.005, "durmax": 0.3, "gapmin": 0.03, "margin": 0.015},
-    **{"wavfileoutput": 0, "imageoutput": 0, "traceoutput": 0, "imagetype": 0, "mapL": 1000, "mapH": 6000},
+    "timestep": 0.0005,
+    "fftsize": 512,
+    "readsize": 10,
+    "liftercutoff": 3,
+    "bandwidth": 9,
+    "freqmin": 30_000,
+    "freqmax": 120_000,
+    "threshval": 4.5,
+    "durmin": 0.005,
+    "durmax": 0.3,
+    "gapmin": 0.03,
+    "margin": 0.015,
+    "wavfileoutput": 0,
+    "imageoutput": 0,
+    "traceoutput": 0,
+    "imagetype": 0,
+    "mapL": 1000,
+    "mapH": 6000,
 }
 
 

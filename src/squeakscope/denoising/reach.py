@@ -8,11 +8,11 @@ from squeakscope.core.spectrogram import Spectrogram
 
 
 def reach_s_field(default: float) -> Any:
-    return Field(default, gt=0, le=0.02, description="How far the smoothing reaches each way, in seconds.")
+    return Field(default, gt=0, le=0.02, description="How far the smoothing reaches each way in time.")
 
 
 def reach_hz_field(default: float) -> Any:
-    return Field(default, gt=0, le=10_000, description="How far the smoothing reaches each way, in hertz.")
+    return Field(default, gt=0, le=10_000, description="How far the smoothing reaches each way in frequency.")
 
 
 def reach(spectrogram: Spectrogram, reach_s: float, reach_hz: float) -> tuple[int, int]:

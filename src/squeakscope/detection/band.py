@@ -10,11 +10,11 @@ from squeakscope.core.spectrogram import Spectrogram
 
 
 def low_hz_field(default: float) -> Any:
-    return Field(default, ge=0, le=500_000, description="Lower edge of the band searched, in hertz.")
+    return Field(default, ge=0, le=500_000, description="Lower edge of the band searched.")
 
 
 def high_hz_field(default: float) -> Any:
-    return Field(default, gt=0, le=500_000, description="Upper edge of the band searched, in hertz.")
+    return Field(default, gt=0, le=500_000, description="Upper edge of the band searched.")
 
 
 class BandSettings(Settings):

@@ -16,7 +16,7 @@ from squeakscope.dsp.block import Block
 from squeakscope.pipeline.blocks import Span, detect_in_span, plan_spans, read_blocks
 from squeakscope.pipeline.executors import Workers
 from squeakscope.pipeline.recipe import Recipe
-from squeakscope.pipeline.runner import Source, _open
+from squeakscope.pipeline.runner import Source, open_source
 
 MIN_CALLS = 3
 MAX_AUDIO_S = 120.0
@@ -125,7 +125,7 @@ def _excerpts(marks: Marks, recipe: Recipe) -> list[_Excerpt]:
     excerpts = []
     by_channel = dict(iter(marks.calls.groupby(["recording", "channel"])))
     for name, channel, start_s, end_s in marks.windows.itertuples(index=False):
-        recording = _open(Source(name), recipe)
+        recording = open_source(Source(name), recipe)
         calls = by_channel.get((name, channel), marks.calls.iloc[:0])
         for span in plan_spans(recording.duration_s, DETECTORS[recipe.detector.method].block_s):
             marked = Span(max(span.start_s, start_s), min(span.end_s, end_s))
