@@ -28,11 +28,7 @@ def stored(name):
 
 def compare_presets():
     rows = [
-        {
-            "preset": preset,
-            **real_scores(method="gac", preset=preset, denoise="gate" if preset == "gac5" else None),
-        }
-        for preset in DETECTORS["gac"].presets
+        {"preset": preset, **real_scores(method="gac", preset=preset)} for preset in DETECTORS["gac"].presets
     ]
     print_table("GAC as published", rows)
 

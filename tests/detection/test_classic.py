@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import squeakscope
-from squeakscope.core.errors import SettingsError
+from squeakscope.core.errors import IncompleteError, SettingsError
 from squeakscope.core.recording import ArrayRecording
 from squeakscope.detection import DETECTORS
 from squeakscope.detection.runs import Runs
@@ -55,7 +55,8 @@ def test_only_the_band_is_searched(name):
     samples = whistles([(0.2, 0.25)], 1, first_hz=50_000)
     add_whistle(samples, 0.6, 0.65, 90_000)
     np.testing.assert_allclose(spans(find(name, samples, low_hz=70_000)), [(0.6, 0.65)], atol=0.01)
-    assert len(find(name, samples, low_hz=200_000, high_hz=300_000)) == 0
+    with pytest.raises(IncompleteError, match="cannot hold the band"):
+        squeakscope.detect(ArrayRecording(noise(0.2, 96_000), 96_000), method=name, values={"low_hz": 70_000})
     with pytest.raises(SettingsError, match="must be below high_hz"):
         find(name, samples, low_hz=80_000, high_hz=40_000)
 

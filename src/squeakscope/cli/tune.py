@@ -67,4 +67,4 @@ def command(
         )
     typer.echo(tuning.summary())
     typer.echo(", ".join(f"{name} = {value:g}" for name, value in tuning.best.values.items()))
-    typer.echo(f"Saved as {output}. Use it with: squeakscope detect --settings")
+    typer.echo(f"Saved as {output}. Give it to detect or run with --settings.")

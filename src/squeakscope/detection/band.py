@@ -9,12 +9,13 @@ from squeakscope.core.settings import Settings
 from squeakscope.core.spectrogram import Spectrogram
 
 
-def low_hz_field(default: float) -> Any:
-    return Field(default, ge=0, le=500_000, description="Lower edge of the band searched.")
+def low_hz_field(default: float, least: float = 0) -> Any:
+    return Field(default, ge=least, description="Lower edge of the band searched.")
 
 
-def high_hz_field(default: float) -> Any:
-    return Field(default, gt=0, le=500_000, description="Upper edge of the band searched.")
+def high_hz_field(default: float, most: float = 125_000) -> Any:
+    """`most` is where the detector's spectrogram ends, so that a band is never quietly left unsearched."""
+    return Field(default, gt=0, le=most, description="Upper edge of the band searched.")
 
 
 class BandSettings(Settings):

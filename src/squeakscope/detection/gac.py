@@ -184,7 +184,7 @@ METHOD = Detector(
         "gac2": _published(7, 50, 0.9, 18_000),
         "gac3": _published(10, 500, 0.7, 0),
         "gac4": _published(10, 500, 0.7, 18_000),
-        # GAC 5 is GAC 4 behind the gate at its defaults.
+        # GAC 5 is GAC 4 behind the gate, which the recipe adds.
         "gac5": _published(10, 500, 0.7, 18_000),
     },
 )

@@ -10,7 +10,7 @@ from pydantic import Field
 from squeakscope.core.arrays import Floats
 from squeakscope.core.boxes import Boxes
 from squeakscope.detection import Detector
-from squeakscope.detection.band import BandSettings
+from squeakscope.detection.band import BandSettings, low_hz_field
 from squeakscope.detection.runs import MARGIN_S, MAX_GAP_S, Runs
 from squeakscope.dsp.block import Block
 from squeakscope.dsp.compiled import compiled
@@ -23,6 +23,7 @@ _PIECE_FRAMES = 3
 
 
 class ThresholdSettings(BandSettings):
+    low_hz: float = low_hz_field(18_000, least=8000)
     on_db: float = Field(
         12,
         ge=0,

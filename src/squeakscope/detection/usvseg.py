@@ -10,7 +10,7 @@ from squeakscope.core.arrays import Bools, Floats, Ints
 from squeakscope.core.boxes import Boxes
 from squeakscope.core.spectrogram import Spectrogram
 from squeakscope.detection import Detector
-from squeakscope.detection.band import BandSettings, low_hz_field
+from squeakscope.detection.band import BandSettings, high_hz_field, low_hz_field
 from squeakscope.detection.runs import MARGIN_S, MAX_GAP_S, Runs, begun_earlier
 from squeakscope.dsp.block import Block
 from squeakscope.dsp.compiled import compiled
@@ -28,6 +28,7 @@ _FEW_FRAMES = 100
 
 class UsvsegSettings(BandSettings):
     low_hz: float = low_hz_field(30_000)
+    high_hz: float = high_hz_field(120_000, most=500_000)
     threshold_sd: float = Field(
         4.5,
         gt=0,
