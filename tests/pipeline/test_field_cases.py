@@ -117,6 +117,12 @@ def test_a_clip_that_one_call_fills_gives_that_call(duration_s, end_hz):
     assert times(calls) == pytest.approx(np.array([[0, duration_s]]), abs=0.003)
 
 
+@pytest.mark.parametrize(("duration_s", "hz"), [(0.02, 55_000), (3.0, 22_000)])
+def test_a_synthetic_call_without_any_noise_is_found(duration_s, hz):
+    sound = add_sweep(np.zeros(4 * RATE, np.float32), 0.5, duration_s, hz, amplitude=0.3)
+    assert times(detect(recording(sound))) == pytest.approx(np.array([[0.5, 0.5 + duration_s]]), abs=0.003)
+
+
 def test_digital_silence_around_a_call_does_not_hide_it():
     sound = np.pad(add_sweep(noise(1), 0.5, 0.04, 60_000, 70_000), 3 * RATE)
     assert times(detect(recording(sound))) == pytest.approx(np.array([[3.5, 3.54]]), abs=0.0015)

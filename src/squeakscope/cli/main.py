@@ -2,6 +2,7 @@
 
 import importlib
 import importlib.util
+import io
 import sys
 from typing import Annotated
 
@@ -49,6 +50,9 @@ def build_cli() -> typer.Typer:
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command. What the user can put right is reported in plain lines, with exit status 1."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Output that Windows redirects to a file cannot hold every name.
+        sys.stdout.reconfigure(errors="replace")
     try:
         build_cli()(arguments, prog_name="squeakscope")
     except SqueakscopeError as error:

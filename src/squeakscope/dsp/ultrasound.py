@@ -16,8 +16,8 @@ SHORTEST_TONE_S = 0.75
 
 _CHUNK_FRAMES = 32
 _SMOOTHING_BINS = 61
-# Rows this far below the strongest hold nothing but leakage and rounding.
-_DYNAMIC_RANGE = 1e-8
+# Bins this far below the loudest sound hold nothing but leakage and rounding.
+_DYNAMIC_RANGE = 3e-8
 
 
 def ultrasound_stft(sample_rate: int) -> Stft:
@@ -43,42 +43,42 @@ def noise_floor(spectrogram: Spectrogram) -> Floats:
     call is not, even if it fills nearly all of the block. Digital silence is passed over.
     """
     power = spectrogram.values
-    floor = _quiet_mean(power, _CHUNK_FRAMES)
-    if len(power) * spectrogram.hop_s < SHORTEST_TONE_S and len(floor):
+    chunks, sounding_frames = _chunk_means(power)
+    if not len(chunks):
+        return np.ones(power.shape[1], np.float32)
+    floor, least = _quiet_mean(chunks), chunks.max() * _DYNAMIC_RANGE
+    is_brief = sounding_frames * spectrogram.hop_s < SHORTEST_TONE_S
+    # Synthetic calls between digital silences have no background at all, so no line in them is a machine's.
+    is_synthetic = sounding_frames < len(power) and np.median(floor) < 10 * least
+    if is_brief or is_synthetic:
         padded = np.pad(floor, _SMOOTHING_BINS // 2, mode="reflect")
         floor = np.median(np.lib.stride_tricks.sliding_window_view(padded, _SMOOTHING_BINS), axis=1)
-    return np.maximum(floor, max(floor.max(initial=0) * _DYNAMIC_RANGE, 1e-20)).astype(np.float32)
+    return np.maximum(floor, max(least, 1e-30), dtype=np.float32)
 
 
 @compiled
-def _quiet_mean(power: Floats, chunk_frames: int) -> Floats:
+def _chunk_means(power: Floats) -> tuple[Floats, int]:
+    """The mean spectrum of each run of frames that are not digital silence, and how many such frames there are."""
     bins = power.shape[1]
-    means = np.zeros((len(power) // chunk_frames + 1, bins), np.float32)
-    sounding = filled = 0
+    sums = np.zeros((len(power) // _CHUNK_FRAMES + 1, bins), np.float32)
+    count = 0
     for frame in range(len(power) if bins else 0):
-        row, mean = power[frame], means[sounding]
+        row, total = power[frame], sums[count // _CHUNK_FRAMES]
         if row[0] + row[bins // 2] > 0:
             for i in range(bins):
-                mean[i] += row[i]
-            filled += 1
-            if filled == chunk_frames:
-                sounding, filled = sounding + 1, 0
-    if filled and not sounding:
-        sounding, chunk_frames = 1, filled
-    level = np.full(bins, np.inf if sounding else 0, np.float32)
-    for chunk in range(sounding):
+                total[i] += row[i]
+            count += 1
+    means = sums[: max(count // _CHUNK_FRAMES, min(count, 1))]
+    for total in means:
         for i in range(bins):
-            level[i] = min(level[i], means[chunk, i])
+            total[i] /= min(count, _CHUNK_FRAMES)
+    return means, count
+
+
+def _quiet_mean(chunks: Floats) -> Floats:
+    level = chunks.min(axis=0)
     # A chunk of pure noise varies by about 20 %, so these limits take in the noise and leave out the calls.
-    for limit in (np.float32(3), np.float32(1.7)):
-        total, count = np.zeros(bins, np.float32), np.zeros(bins, np.float32)
-        for chunk in range(sounding):
-            for i in range(bins):
-                quiet = np.float32(means[chunk, i] <= limit * level[i])
-                total[i] += quiet * means[chunk, i]
-                count[i] += quiet
-        for i in range(bins):
-            level[i] = total[i] / max(count[i], 1)
-    for i in range(bins):
-        level[i] /= chunk_frames
+    for limit in (3.0, 1.7):
+        quiet = (chunks <= limit * level).astype(np.float32)
+        level = np.einsum("ij,ij->j", chunks, quiet) / quiet.sum(axis=0)
     return level

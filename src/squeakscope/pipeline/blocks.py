@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from squeakscope.classification import CLASSIFIERS, FILTERS, CallBatch
-from squeakscope.core.arrays import Columns
+from squeakscope.core.arrays import Bools, Columns
 from squeakscope.core.boxes import Boxes
 from squeakscope.core.calls import KEPT, NOISE
 from squeakscope.core.errors import AudioError
@@ -108,9 +108,16 @@ def describe_boxes(block: Block, boxes: Boxes, recipe: Recipe) -> Found:
     if not len(boxes):
         return Found()
     detector = DETECTORS[recipe.detector.method]
-    batch = measure_batch(block, boxes, recipe.species)
-    if detector.rough_band:
-        _fit_boxes_to_contours(batch.columns)
+    # A box without frequencies is traced within the band that was searched.
+    unbounded = np.isnan(boxes.low_hz)
+    low_hz, high_hz = detector.band_hz(recipe.detector.settings)
+    guides = replace(
+        boxes,
+        low_hz=np.where(unbounded, low_hz, boxes.low_hz),
+        high_hz=np.where(unbounded, high_hz, boxes.high_hz),
+    )
+    batch = measure_batch(block, guides, recipe.species)
+    _fit_boxes_to_contours(batch.columns, boxes, unbounded | detector.rough_band)
     found = type_batch(batch, recipe)
     if detector.scheme == recipe.species and recipe.classifier.method == DEFAULT_METHODS["classifier"]:
         own = np.array([label is not None for label in boxes.label])
@@ -119,8 +126,8 @@ def describe_boxes(block: Block, boxes: Boxes, recipe: Recipe) -> Found:
     return found
 
 
-def _fit_boxes_to_contours(columns: Columns) -> None:
-    traced = np.isfinite(columns["min_hz"])
-    columns["low_hz"] = np.where(traced, columns["min_hz"] - _BOX_MARGIN_HZ, columns["low_hz"])
-    columns["high_hz"] = np.where(traced, columns["max_hz"] + _BOX_MARGIN_HZ, columns["high_hz"])
+def _fit_boxes_to_contours(columns: Columns, boxes: Boxes, rows: Bools) -> None:
+    traced = rows & np.isfinite(columns["min_hz"])
+    columns["low_hz"] = np.where(traced, columns["min_hz"] - _BOX_MARGIN_HZ, boxes.low_hz)
+    columns["high_hz"] = np.where(traced, columns["max_hz"] + _BOX_MARGIN_HZ, boxes.high_hz)
     columns["band"] = band_of(columns["low_hz"], columns["high_hz"])

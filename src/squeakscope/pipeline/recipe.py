@@ -53,10 +53,10 @@ class _General(Settings):
     species: Species = "mouse"
     channel: int | None = Field(None, ge=1)
     sample_rate: int | None = Field(None, ge=1)
-    denoiser: dict[str, Any] = {}
-    detector: dict[str, Any] = {}
-    filter: dict[str, Any] = {}
-    classifier: dict[str, Any] = {}
+    denoiser: dict[str, Any] = Field(default_factory=dict)
+    detector: dict[str, Any] = Field(default_factory=dict)
+    filter: dict[str, Any] = Field(default_factory=dict)
+    classifier: dict[str, Any] = Field(default_factory=dict)
 
 
 @dataclass(frozen=True)

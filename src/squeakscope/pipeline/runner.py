@@ -95,7 +95,8 @@ def _channel_groups(source: Source, recording: Recording, recipe: Recipe) -> tup
     return source.channel_groups or (((recipe.channel,) if recipe.channel else every),)
 
 
-def _open(source: Source, recipe: Recipe) -> Recording:
+def open_source(source: Source, recipe: Recipe) -> Recording:
+    """The source's recording, if ultrasound can be searched for in it."""
     audio = source.audio
     recording = audio if isinstance(audio, Recording) else open_recording(audio, recipe.sample_rate)
     if not MIN_SAMPLE_RATE <= recording.sample_rate <= MAX_SAMPLE_RATE:
@@ -113,7 +114,7 @@ def _plan_tasks(sources: Sequence[Source], recipe: Recipe) -> Iterator[_Task]:
     block_s = DETECTORS[recipe.detector.method].block_s
     for index, source in enumerate(sources):
         try:
-            recording = _open(source, recipe)
+            recording = open_source(source, recipe)
         except AudioError as error:
             yield _Task(index, str(error))
             continue

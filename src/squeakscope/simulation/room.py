@@ -9,6 +9,11 @@ from squeakscope.core.arrays import Floats
 from squeakscope.simulation.draws import gain, log_uniform, white
 
 
+def with_air(decay_s: float, hz: float) -> float:
+    """A cage's decay time at a frequency. Air takes about 2 dB a metre at 60 kHz, in proportion to frequency."""
+    return 60 / (60 / decay_s + 0.011 * hz)
+
+
 def diffuse_echo(rng: Generator, sample_rate: int, decay_s: float, echo_db: float) -> Floats:
     """An impulse response: the direct sound, a few early reflections, and a tail of noise.
 

@@ -79,8 +79,8 @@ class _Conditions:
 
 _CONDITIONS = {
     "clean": _Conditions((-60, -30), (0.005, 0.02), (0, 4), 0, (1e-9, 1e-9), 0, 0, 0, 4, (-66, -54)),
-    "typical": _Conditions((-22, 0), (0.015, 0.08), (4, 9, 14), 0.1, (0.2, 3), -5, 0.25, 1.5, 9, (-64, -46)),
-    "harsh": _Conditions((-8, 9), (0.03, 0.16), (8, 14, 22), 0.3, (1, 10), 0, 0.4, 5, 14, (-58, -34)),
+    "typical": _Conditions((-22, 0), (0.015, 0.15), (4, 9, 14), 0.1, (0.2, 3), -5, 0.25, 1.5, 9, (-64, -46)),
+    "harsh": _Conditions((-8, 9), (0.04, 0.5), (8, 14, 22), 0.3, (1, 10), 0, 0.4, 5, 14, (-58, -34)),
 }
 
 
@@ -141,7 +141,7 @@ class _Cage:
             sound = make(rng, self.rate)
             level_db = least_db + (most_db + self.conditions.noise_offset_db - least_db) * rng.random() ** 1.5
             start_s = rng.uniform(0, duration_s)
-            self._mix(sound * float(gain(level_db)), start_s, echo=rng.random() < 0.7)
+            self._mix(sound * float(gain(level_db)), start_s, 30_000 if rng.random() < 0.7 else None)
             events.append(
                 (start_s, min(start_s + len(sound) / self.rate, duration_s), 0.0, self.rate / 2, name)
             )
@@ -156,6 +156,8 @@ class _Cage:
         animal = Animal.draw(rng, VOICES[self._voice()], self.generators.curve, self.rate)
         # How well the microphone hears each frequency, over its own noise.
         response_db = self.conditions.colour_db / 2 * wander(rng, 128, rng.uniform(2, 12))
+        if rng.random() < (self.conditions.colour_db - 4) / 20:
+            response_db -= rng.uniform(0.2, 1.1) * np.maximum(np.arange(128) - rng.uniform(70, 105), 0)
         time_s, misfits = 0.0, 0
         for pause_s in animal.pauses_s(settings.calls_per_s):
             start_s = time_s + pause_s
@@ -171,9 +173,8 @@ class _Cage:
             amplitude *= self._amplitude(snr_db) / np.sqrt(np.mean(amplitude[amplitude > 0] ** 2))
             whistle = Whistle(whistle.hz, amplitude)
             rough = rng.random() < self.conditions.rough * (2 if snr_db > 30 else 0.7)
-            self._mix(
-                sound_whistle(rng, whistle, self.rate, self._harmonic_db(label, snr_db), rough), start_s
-            )
+            sound = sound_whistle(rng, whistle, self.rate, self._harmonic_db(label, snr_db), rough)
+            self._mix(sound, start_s, float(whistle.hz.mean()))
             time_s = start_s + whistle.duration_s
             contours.append(self._contour(whistle, start_s))
             box = {
@@ -211,10 +212,11 @@ class _Cage:
         """Of a sine that lies so far above the background in its band."""
         return float(np.sqrt(2 * _SNR_BAND_HZ / (self.rate / 2)) * gain(snr_db))
 
-    def _mix(self, sound: Floats, start_s: float, echo: bool = True) -> None:
-        if echo:
-            echo_db = self.echo_db + self.rng.uniform(-4, 4)
-            sound = room.convolve(sound, self.generators.echo(self.rng, self.rate, self.decay_s, echo_db))
+    def _mix(self, sound: Floats, start_s: float, echo_hz: float | None) -> None:
+        """Add a sound, with the echo that the cage gives at a frequency, or with none."""
+        if echo_hz is not None:
+            echo_db, decay_s = self.echo_db + self.rng.uniform(-4, 4), room.with_air(self.decay_s, echo_hz)
+            sound = room.convolve(sound, self.generators.echo(self.rng, self.rate, decay_s, echo_db))
         target = self.samples[round(start_s * self.rate) :][: len(sound)]
         target += sound[: len(target)]
 

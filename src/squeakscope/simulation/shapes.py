@@ -42,6 +42,8 @@ def stepped_curve(rng: Generator, turns: Floats, count: int) -> Floats:
     )
     edges = np.round(np.cumsum([0, *lengths]) / lengths.sum() * count).astype(int)
     rounding = rng.uniform(0, 1)
+    if rng.random() < 0.45:  # Many calls start steeply and level off.
+        speed *= np.exp(-rng.uniform(1, 5) * np.linspace(0, 1, count) ** rng.uniform(1, 3))
     legs = []
     for leg in range(len(lengths)):
         pace = speed[edges[leg] : edges[leg + 1]]

@@ -38,8 +38,13 @@ def shape_whistle(rng: Generator, parts: Sequence[Part], fading_db: float) -> Wh
             - rng.uniform(0, 0.6) * np.exp((time_ms - length_ms) / rng.uniform(1, min(length_ms / 4, 12) + 1))
         )
         if length_ms > 30 and rng.random() < 0.25:
-            dip = (time_ms - length_ms * rng.uniform(0.25, 0.75)) / rng.uniform(1.5, 7)
-            level_db = level_db - fading_db * rng.uniform(0.5, 1.5) * np.exp(-(dip**2))
+            dip = (time_ms - length_ms * rng.uniform(0.25, 0.75)) / log_uniform(rng, 1.5, 13)
+            level_db = level_db - fading_db * rng.uniform(0.5, 1.7) * np.exp(-(dip**2))
+        if part is parts[-1] and rng.random() < 0.6:
+            # As the breath runs out the call dies away, more slowly than an echo does.
+            dying_ms = min(length_ms * rng.uniform(0.2, 0.55), 40)
+            drop_db = fading_db * rng.uniform(0.4, 1.5)
+            level_db = level_db - drop_db * np.maximum(1 + (time_ms - length_ms) / dying_ms, 0) ** 1.3
         edge_ms = min(log_uniform(rng, 0.2, 2.5), length_ms / 5)
         ramp = np.sin(np.pi / 2 * np.clip(np.minimum(time_ms, length_ms - time_ms) / edge_ms, 0, 1)) ** 2
         gap = round(part.gap_ms / 1000 / STEP_S)
@@ -79,9 +84,9 @@ def sound_whistle(
         if kind[1]:  # Side bands.
             beat = 2 * np.pi * log_uniform(rng, 600, 7000) / sample_rate * np.arange(count, dtype=np.float32)
             sound *= 1 + where * rng.uniform(0.1, 0.8) * np.sin(beat)
-        if kind[2]:  # Subharmonics.
-            for ratio in (0.5, 1.5):
-                sound += where * float(gain(rng.uniform(-35, -16))) * partial(ratio)
+        if kind[2]:  # Subharmonics, or a second, weaker whistle mode.
+            for ratio in [0.5, 1.5] if rng.random() < 0.6 else rng.uniform(0.55, 1.3, 2).tolist():
+                sound += where * float(gain(rng.uniform(-35, -14))) * partial(ratio)
         if kind[3]:  # Breath.
             sound += where * float(gain(rng.uniform(-32, -7))) * white(rng, count)
     return sound * amplitude

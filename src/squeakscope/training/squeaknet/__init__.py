@@ -3,7 +3,9 @@
 import glob
 import hashlib
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -71,13 +73,9 @@ def train(job: TrainingJob, settings: SqueaknetTraining) -> Model:
     optimizer = torch.optim.AdamW(network.parameters(), weight_decay=0.03, fused=True)
     checkpoint = torch_tools.Checkpoint.of(job, settings)
     total = rounds * settings.steps
-    for number in range(checkpoint.restore(network, optimizer), rounds):
-        rng = np.random.default_rng([job.seed, number])
-        sources = [simulated(rng, clips)]
-        if job.calls is not None:
-            sources.append(marked_recordings(rng, job.calls, job.sample_rate))
-        wanted = max(settings.steps * _BATCH * _CROP_FRAMES // _PASSES // len(sources), 2 * _CROP_FRAMES)
-        frames = Frames.join([part for source in sources for part in _gather(source, wanted)])
+    numbers = range(checkpoint.restore(network, optimizer), rounds)
+    for number, frames in zip(numbers, _ahead(partial(_prepare, job, settings, clips), numbers), strict=True):
+        rng = np.random.default_rng([job.seed, number, 1])
         for step in range(number * settings.steps, (number + 1) * settings.steps):
             job.progress("Training squeaknet", step, total)
             warm = min((step + 1) / (0.02 * total + 1), 1)
@@ -114,6 +112,27 @@ def export_model(network: Squeaknet, about: dict[str, object]) -> Model:
 def _checksum(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _prepare(job: TrainingJob, settings: SqueaknetTraining, clips: list[Clip], number: int) -> Frames:
+    """A round's material: simulated, and with a table as much again of its recordings."""
+    rng = np.random.default_rng([job.seed, number, 0])
+    sources = [simulated(rng, clips)]
+    if job.calls is not None:
+        sources.append(marked_recordings(rng, job.calls, job.sample_rate))
+    wanted = max(settings.steps * _BATCH * _CROP_FRAMES // _PASSES // len(sources), 2 * _CROP_FRAMES)
+    return Frames.join([part for source in sources for part in _gather(source, wanted)])
+
+
+def _ahead(prepare: Callable[[int], Frames], numbers: range) -> Iterator[Frames]:
+    """Prepare each round on another core while the one before is trained on."""
+    with ThreadPoolExecutor(1) as executor:
+        pending = [executor.submit(prepare, number) for number in numbers[:1]]
+        for number in numbers:
+            frames = pending.pop().result()
+            if number + 1 in numbers:
+                pending.append(executor.submit(prepare, number + 1))
+            yield frames
 
 
 def _gather(source: Iterator[Marked], wanted: int) -> Iterator[Frames]:

@@ -18,6 +18,7 @@ from squeakscope.dsp.block import Block
 from squeakscope.io.audio import open_recording
 from squeakscope.measurement.measure import measure_calls
 from squeakscope.pipeline.blocks import plan_spans
+from squeakscope.simulation import noises, room
 from squeakscope.simulation.draws import gain, log_uniform
 from squeakscope.simulation.scene import SceneSettings, simulate_scene
 from squeakscope.training.squeaknet.frames import Marked
@@ -31,6 +32,7 @@ _RATES = {
     200_000: 0.04,
     256_000: 0.04,
 }
+_KINDS = {"calls": 0.46, "noise": 0.22, "masked": 0.1, "pair": 0.04, "cut": 0.05, "real": 0.1, "gated": 0.03}
 
 
 @dataclass(frozen=True)
@@ -55,11 +57,18 @@ def simulated(rng: Generator, clips: Sequence[Clip]) -> Iterator[Marked]:
     """Scenes without end, of every voice, rate and condition; some with two animals, some cut into clips."""
     while True:
         rate = int(rng.choice(list(_RATES), p=list(_RATES.values())))
-        kind = rng.choice(["calls", "noise", "pair", "cut", "real"], p=[0.5, 0.27, 0.04, 0.07, 0.12])
+        kind = rng.choice(list(_KINDS), p=list(_KINDS.values()))
         if kind == "noise":
             yield _scene(rng, rate, 2, calls=False, conditions="harsh")
         elif kind == "real" and clips and rate >= 192_000:
             yield _with_clips(rng, _scene(rng, rate, 1.5, calls=False), clips)
+            clip = clips[rng.integers(len(clips))]
+            block = _block(clip.samples, clip.sample_rate)
+            yield Marked(block, np.zeros(1), np.full(1, block.end_s), [clip.contour])
+        elif kind == "masked":
+            yield _masked(rng, _scene(rng, rate, 1.5, least_db=rng.uniform(25, 50)))
+        elif kind == "gated":
+            yield _gated(rng, _scene(rng, rate, 1.5, conditions="clean"))
         elif kind == "pair":
             yield _mixed(_scene(rng, rate, 1.5), _scene(rng, rate, 1.5))
         elif kind == "cut":
@@ -87,9 +96,14 @@ def marked_recordings(rng: Generator, calls: pd.DataFrame, sample_rate: int | No
 
 
 def _scene(
-    rng: Generator, rate: int, duration_s: float, calls: bool = True, conditions: str | None = None
+    rng: Generator,
+    rate: int,
+    duration_s: float,
+    calls: bool = True,
+    conditions: str | None = None,
+    least_db: float | None = None,
 ) -> Marked:
-    least_db = 3 + 42 * rng.random() ** 1.6
+    least_db = least_db or 3 + 42 * rng.random() ** 1.7
     settings = {
         "duration_s": duration_s,
         "sample_rate": rate,
@@ -115,6 +129,30 @@ def _mixed(one: Marked, other: Marked) -> Marked:
         np.concatenate([one.end_s, other.end_s]),
         [*one.contours, *other.contours],
     )
+
+
+def _masked(rng: Generator, scene: Marked) -> Marked:
+    """Squeaks and scuffles on top of the calls, about as loud as they are, as when animals meet."""
+    samples, rate = scene.block.samples.copy(), scene.block.sample_rate
+    for start_s, end_s in zip(scene.start_s, scene.end_s, strict=True):
+        if rng.random() < 0.4:
+            make = (noises.squeak, noises.squeak, noises.scratch, noises.knock)[rng.integers(4)]
+            sound = room.convolve(make(rng, rate), room.diffuse_echo(rng, rate, rng.uniform(0.03, 0.2), 3))
+            level = scene.block.recording.read_span(start_s, end_s).std() * gain(rng.uniform(-5, 30))
+            target = samples[round(max(rng.uniform(start_s - 0.1, end_s), 0) * rate) :][: len(sound)]
+            target += level * sound[: len(target)]
+    ceiling = np.abs(samples).max() * min(float(gain(rng.uniform(-15, 10))), 1)
+    return replace(scene, block=_block(np.clip(samples, -ceiling, ceiling), rate))
+
+
+def _gated(rng: Generator, scene: Marked) -> Marked:
+    """Digital silence between the calls, as synthetic tests and recorders with a noise gate leave."""
+    rate, slack_s = scene.block.sample_rate, rng.choice([0, 0.003, 0.03])
+    samples = np.zeros_like(scene.block.samples)
+    for start_s, end_s in zip(scene.start_s, scene.end_s, strict=True):
+        kept = slice(max(round((start_s - slack_s) * rate), 0), round((end_s + slack_s) * rate))
+        samples[kept] = scene.block.samples[kept]
+    return replace(scene, block=_block(samples, rate))
 
 
 def _cut(rng: Generator, scene: Marked) -> Iterator[Marked]:
