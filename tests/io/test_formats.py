@@ -300,3 +300,12 @@ def test_convert_refuses_to_do_harm(folder, cli, output, to, cause):
     status, printed = cli("convert", folder / "a.txt", "-o", folder / output, "--to", to)
     assert (status, cause in printed) == (1, True)
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
+def test_the_table_of_a_study_finds_its_audio_through_the_recordings_table(folder, tmp_path):
+    (study := tmp_path / "study").mkdir()
+    rows = "".join(f"{name}.wav,ok,0,../{folder.name}/{name}.wav\n" for name in "ab")
+    (study / "recordings.csv").write_text(f"recording,status,calls,path\n{rows}")
+    read = table(study, "calls.csv", "recording,start_s,end_s\nb.wav,0,1")
+    assert read.calls["recording"].tolist() == [str(folder / "b.wav")]
+    assert read.recordings["calls"].tolist() == [0, 1]

@@ -26,7 +26,7 @@ def from_text(tmp_path, text, reader=read_table):
 @pytest.mark.parametrize(
     "text",
     [
-        "animal,weight_g,trial,cage\n007,1.5,1,01\nNA,22.25,2,2",
+        "animal,weight_g,trial,cage\n007,1.5,1,01\nNA,22.25,2,2\nTotal,23.75,3,",
         "\ufeffAnimal ; Weight (g);TRIAL;cage\r\n007;1,5;1;01\r\nNA;22,25;2;2\r\n;;;\r\n",
         "animal\tweight_g\ttrial\tcage\t\r007\t1,5\t1\t01\t\r\rNA \t22,25\t2\t2\t\r",
         'Pups, spring; room 2\n\n,animal,"Weight\n(g)",trial,cage\n,007,"1,5",1,01\n,,,,\n,NA,"22,25",2,2\n',
@@ -74,8 +74,8 @@ def test_a_workbook_as_typed(tmp_path):
         ('recording,start_s,end_s\n"a,1,2\nb,3,4', "stray quote"),
         ("recording,start_s,start_s\na,1,2", "two columns named"),
         ("recording,start_s,end_s\na,1,2\n\na,soon,4", "row 4: start_s is 'soon'"),
-        ("recording;start_s;end_s;low_hz\na;0,5;0,6;45.000", "decimals or thousands"),
-        ('recording,start_s,end_s,low_hz\na,0.5,0.6,"45,000"', "decimals or thousands"),
+        ("recording;start_s;end_s\na;0,5;1.200", "decimals or thousands"),
+        ('recording,start_s,end_s\na,0.5,"1,200"', "decimals or thousands"),
         ("recording,start_s,end_s\na,2,1", "row 2: the call ends before"),
         ("recording,start_s,end_s\na,-1,1", "row 2: times must be"),
         ("recording,start_s,end_s\na,1,inf", "row 2: times must be"),
@@ -229,3 +229,47 @@ def test_a_relative_path_leads_to_the_file_from_a_linked_folder(tmp_path):
     except OSError:
         pytest.skip("links need a privilege on Windows")
     assert path_from(tmp_path / "a.wav", link) == "../../a.wav"
+
+
+@reusing_folder
+@given(
+    numbers=st.lists(st.floats() | st.floats(-1e4, 1e4), min_size=1, max_size=6),
+    whole=st.integers(-(2**63), 2**63 - 1),
+    decimals=st.integers(0, 8),
+)
+def test_numbers_are_written_exactly(tmp_path, numbers, whole, decimals):
+    frame = pd.DataFrame({"a": [round(number, decimals) for number in numbers], "b": whole, "c": numbers})
+    write_table(frame, tmp_path / "a.csv")
+    with (tmp_path / "a.csv").open() as file:
+        rows = list(csv.reader(file))[1:]
+    np.testing.assert_array_equal(
+        [[float(a or "nan"), float(c or "nan")] for a, _, c in rows], frame[["a", "c"]]
+    )
+    assert {int(b) for _, b, _ in rows} == {whole}
+
+
+def test_every_kind_of_column_is_written_plainly(tmp_path):
+    columns = {
+        "a": [0.05, -120.0],
+        "b": np.float32([0.1, np.nan]),
+        "c": pd.array([3, None]),
+        "d": [True, False],
+    }
+    write_table(pd.DataFrame(columns | {"e": pd.Categorical(["x,y", None])}), tmp_path / "a.csv")
+    assert (tmp_path / "a.csv").read_bytes() == b'a,b,c,d,e\n0.05,0.1,3,True,"x,y"\n-120,,,False,\n'
+
+
+@pytest.mark.parametrize("row", ["a;1.200,5;1 201,125;45.000", 'a,"1,200.5",1201.125,"45,000"'])
+def test_thousands_separators_where_they_are_certain(tmp_path, row):
+    header = "recording,start_s,end_s,low_hz".replace(",", row[1])
+    calls = from_text(tmp_path, f"{header}\n{row}", load_calls)
+    assert calls[["start_s", "end_s", "low_hz"]].values.tolist() == [[1200.5, 1201.125, 45_000]]
+
+
+def test_formatting_far_from_the_data_is_ignored(tmp_path):
+    workbook = openpyxl.Workbook()
+    workbook.active.append(["animal"])
+    workbook.active.append(["a"])
+    workbook.active["XFD50000"].number_format = "0.0"
+    workbook.save(tmp_path / "a.xlsx")
+    assert read_table(tmp_path / "a.xlsx").to_dict("list") == {"animal": ["a"]}

@@ -11,8 +11,7 @@ from squeakscope.core.errors import IncompleteError, OutputError
 from squeakscope.core.progress import Progress, no_progress
 from squeakscope.io.formats import check_export, export_calls
 from squeakscope.io.formats.exporting import SEPARATORS
-from squeakscope.io.tables import CallsFile, read_calls, recordings_path, write_table
-from squeakscope.io.tables_paths import paths_from
+from squeakscope.io.tables import CallsFile, read_calls, write_recordings
 
 _FORMAT_OF_SUFFIX = {".tsv": "tsv", ".txt": "tsv", ".xlsx": "excel"}
 
@@ -77,17 +76,8 @@ def convert(
         progress=progress,
     )
     if to in SEPARATORS:
-        _write_recordings(recordings, output)
+        write_recordings(recordings, output)
     conversion = Conversion(source, calls if all_rows else kept_calls(calls), written)
     if errors:
         raise IncompleteError(errors, conversion)
     return conversion
-
-
-def _write_recordings(recordings: pd.DataFrame, output: Path) -> None:
-    """Silent and failed recordings have no row among the calls, so they are listed beside them."""
-    path = recordings_path(output)
-    other_table = output.with_suffix(".csv")
-    if path.exists() and other_table != output and other_table.exists():
-        return  # It describes that table.
-    write_table(recordings.assign(recording=paths_from(recordings["recording"], output.parent)), path)

@@ -10,7 +10,7 @@ from squeakscope.io.formats.reading import CallsFile, read_calls
 from squeakscope.io.tables_cells import IDENTIFIERS, listed, read_cells
 from squeakscope.io.tables_paths import check_output, path_from, recordings_path
 from squeakscope.io.tables_text import column_key
-from squeakscope.io.tables_write import write_calls, write_table
+from squeakscope.io.tables_write import write_calls, write_recordings, write_table
 
 __all__ = [
     "CallsFile",
@@ -22,6 +22,7 @@ __all__ = [
     "read_table",
     "recordings_path",
     "write_calls",
+    "write_recordings",
     "write_table",
 ]
 

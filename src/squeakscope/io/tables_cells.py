@@ -1,6 +1,7 @@
 """A table as its cells, which become numbers only when a column is asked for as numbers."""
 
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -24,6 +25,7 @@ IDENTIFIERS = ("recording", "animal", "litter", "group", "label", "event")
 
 _ROWS_A_PIECE = 5000
 _MISSING = frozenset(("", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "_"))
+_SUMMARIES = ("total", "totals", "grand_total", "sum", "mean", "average")
 _NUMBER = re.compile(r"[-+]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e[-+]?[0-9]+)?|[-+]?inf", re.IGNORECASE)
 _GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}([., '’])[0-9]{3}(\1[0-9]{3})*((?!\1)[.,][0-9]+)?")
 _AMBIGUOUS = re.compile(r"[-+]?[1-9][0-9]{0,2}([.,])[0-9]{3}")
@@ -96,10 +98,11 @@ class Cells:
             return values.astype(np.float64)
         codes, texts = pd.factorize(values)
         marks = find_decimal_marks(texts) or self.decimal_marks
+        in_hz = column_key(heading).endswith("_hz")
         numbers = np.empty(len(texts))
         for code, text in enumerate(texts):
             try:
-                numbers[code] = _parse_number(text, marks)
+                numbers[code] = _parse_number(text, marks, in_hz)
             except ValueError as error:
                 self.refuse(codes == code, str(error), heading)
         return numbers[codes]
@@ -114,16 +117,17 @@ class Cells:
     def spelt_alike(self, heading: str) -> NDArray[np.object_]:
         """The column as text. Values that differ only in case or spacing get the commonest spelling."""
         texts = [" ".join(text.split()) for text in self.text(heading)]
+        keys = {text: fold(unicodedata.normalize("NFKC", text)).removesuffix(".") for text in texts}
         spellings = defaultdict(list)
         for text, _ in Counter(texts).most_common():
-            spellings[fold(text)].append(text)
+            spellings[keys[text]].append(text)
         for key, variants in spellings.items():
             if len(variants) > 1 and _ALLELE_PAIR.fullmatch(key):
                 raise TableError(
                     f"{self.source}: '{heading}' holds {listed(variants)}, which differ only in letter case. "
                     "Spell them alike if they are the same, or else give them names that differ in more."
                 )
-        return np.array([spellings[fold(text)][0] for text in texts], object)
+        return np.array([spellings[keys[text]][0] for text in texts], object)
 
     def typed(self, heading: str) -> Any:
         """The column as numbers if it holds nothing else and names nothing; otherwise as text."""
@@ -217,7 +221,15 @@ def _collect(
         heading = headings[place] if place < len(headings) else ""
         if heading or headless or (values != "").any():
             columns[heading or (str(place + 1) if headless else f"column_{place + 1}")] = values
-    return Cells(source, columns, np.array(numbers, np.int64), rows.notes, marks)
+    return _without_summaries(Cells(source, columns, np.array(numbers, np.int64), rows.notes, marks))
+
+
+def _without_summaries(cells: Cells) -> Cells:
+    """Drop the rows of totals and means at the foot of a table."""
+    first_column, count = next(iter(cells.columns.values()), np.empty(0)), len(cells)
+    while count and column_key(first_column[count - 1]) in _SUMMARIES:
+        count -= 1
+    return cells if count == len(cells) else cells.select(np.arange(len(cells)) < count)
 
 
 def _name_columns(source: str, header: list[str], known: Collection[str]) -> list[str]:
@@ -239,7 +251,8 @@ def _filled_rows(
 ) -> Iterator[tuple[int, list[str]]]:
     """Numbered rows, without the empty ones, the comments, and the header's repeats in joined files."""
     for number, row in enumerate(rows, skipped + 1):
-        if any(map(str.strip, row)) and row != header and not (row[0][:2] == "# " and not any(row[1:])):
+        is_comment = row and row[0].startswith(("# ", "```")) and not any(row[1:])
+        if any(map(str.strip, row)) and row != header and not is_comment:
             yield number, row
 
 
@@ -275,17 +288,19 @@ def find_decimal_marks(texts: Iterable[str]) -> str:
     return "".join(sorted(marks))
 
 
-def _parse_number(text: str, decimal_marks: str) -> float:
+def _parse_number(text: str, decimal_marks: str, in_hz: bool) -> float:
+    """1,234 is a fraction if the table shows decimal commas. If not, it is thousands only in hertz."""
     text = " ".join(text.split()).replace("−", "-")
     if text.lower() in _MISSING:
         return np.nan
-    if ambiguous := _AMBIGUOUS.fullmatch(text):
-        if ambiguous[1] not in (decimal_marks or "."):
-            raise ValueError(
-                f"where '{ambiguous[1]}' could mark decimals or thousands. "
-                "Use one decimal mark throughout, and no thousands separator."
-            )
-    elif grouped := _GROUPED.fullmatch(text):
+    ambiguous = _AMBIGUOUS.fullmatch(text)
+    is_fraction = ambiguous and ambiguous[1] in (decimal_marks or ".")
+    if ambiguous and not is_fraction and not in_hz:
+        raise ValueError(
+            f"where '{ambiguous[1]}' could mark decimals or thousands. "
+            "Use one decimal mark throughout, and no thousands separator."
+        )
+    if not is_fraction and (grouped := _GROUPED.fullmatch(text)):
         text = text.replace(grouped[1], "")
     if not _NUMBER.fullmatch(text):
         raise ValueError("which is not a number. Correct it, without a unit.")

@@ -23,6 +23,7 @@ _HEAD_ROWS = 200
 _MAX_LINE_CHARACTERS = 1 << 20
 # Only a workbook that is loaded whole shows its merged cells; those that people type are small.
 _MAX_WHOLE_WORKBOOK_BYTES = 2 << 20
+_MAX_WHOLE_SHEET_CELLS = 200_000
 _LETTER = re.compile(r"[^\W\d_]")
 _NOTE = re.compile(r"# [^,;\t]*:")
 _SAVE_AGAIN = "Save it as .xlsx or as CSV UTF-8."
@@ -146,6 +147,10 @@ def _workbook_rows(path: Path, known: Collection[str]) -> Iterator[Rows]:
             warnings.simplefilter("ignore")  # About styles and validation rules, which are not read.
             _check_size(path, size := sum(member.file_size for member in archive.infolist()))
             workbook = openpyxl.load_workbook(file, size > _MAX_WHOLE_WORKBOOK_BYTES, data_only=True)
+            if not workbook.read_only and any(
+                sheet.max_row * sheet.max_column > _MAX_WHOLE_SHEET_CELLS for sheet in workbook.worksheets
+            ):
+                workbook = openpyxl.load_workbook(file, read_only=True, data_only=True)
         with closing(workbook):
             sheets = {}
             for sheet in workbook.worksheets:
@@ -185,9 +190,11 @@ def _sheet_rows(path: Path, sheet: Any) -> Iterator[list[str]]:
         else:
             spans = [span for span in sheet.merged_cells.ranges if span.min_col == span.max_col]
         source = {row_column: span.start_cell for span in spans for row_column in span.cells}
-        width = None if sheet.parent.read_only else min(sheet.max_column, MAX_COLUMNS + 1)
-        for row, cells in enumerate(sheet.iter_rows(max_col=width), 1):
-            yield [_cell_text(source.get((row, column), cell)) for column, cell in enumerate(cells, 1)]
+        for row, cells in enumerate(sheet.iter_rows(), 1):
+            texts = [_cell_text(source.get((row, column), cell)) for column, cell in enumerate(cells, 1)]
+            while texts and not texts[-1]:  # Formatting alone can reach to the edge of the sheet.
+                texts.pop()
+            yield texts
 
 
 def _cell_text(cell: Any) -> str:

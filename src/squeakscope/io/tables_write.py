@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from squeakscope.core.calls import KEPT, NUMBER_COLUMNS
 from squeakscope.core.errors import OutputError
 from squeakscope.io.atomic import atomic_path
-from squeakscope.io.tables_paths import check_suffix, paths_from
+from squeakscope.io.tables_paths import check_suffix, paths_from, recordings_path
 from squeakscope.io.tables_text import guard_formula
 
 MAX_EXCEL_ROWS = 1_048_575
@@ -24,6 +26,15 @@ _CONTROL_CHARACTERS = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\
 def write_calls(calls: pd.DataFrame, path: str | Path, *, all_rows: bool = False) -> None:
     """Write the kept calls, or all rows, rounded, with each `recording` relative to the table's folder."""
     write_table(calls_as_written(calls, Path(path).parent, all_rows=all_rows), path)
+
+
+def write_recordings(recordings: pd.DataFrame, calls_path: str | Path) -> None:
+    """List the recordings beside a calls table, in which silent and failed ones have no row."""
+    path, calls_path = recordings_path(calls_path), Path(calls_path)
+    other_table = calls_path.with_suffix(".csv")
+    if path.exists() and other_table != calls_path and other_table.exists():
+        return  # It describes that table.
+    write_table(recordings.assign(recording=paths_from(recordings["recording"], path.parent)), path)
 
 
 def calls_as_written(calls: pd.DataFrame, folder: Path, *, all_rows: bool = False) -> pd.DataFrame:
@@ -67,7 +78,7 @@ def write_table(
 
 
 def _text_pieces(frame: pd.DataFrame, separator: str) -> Iterator[str]:
-    """Each piece is formatted column by column, which is several times faster than `DataFrame.to_csv`."""
+    """Numbers are spelt out a column at a time, which is several times faster than `DataFrame.to_csv`."""
     needs_quotes = re.compile(f'[{separator}"\r\n]').search
 
     def cell(value: Any) -> str:
@@ -77,19 +88,63 @@ def _text_pieces(frame: pd.DataFrame, separator: str) -> Iterator[str]:
     yield separator.join(cell(str(name)) for name in frame.columns) + "\n"
     for first in range(0, len(frame), _ROWS_A_PIECE):
         piece = frame.iloc[first : first + _ROWS_A_PIECE]
-        columns = [_column_texts(values, cell) for _, values in piece.items()]
+        columns: list[list[str]] = []
+        spelt = ((column, _digits(column)) for _, column in piece.items())
+        for is_text, run in groupby(spelt, key=lambda pair: pair[1] is None):
+            if is_text:
+                columns += [_texts(column, cell) for column, _ in run]
+            else:
+                columns.append(_joined([digits for _, digits in run if digits is not None], separator))
         yield "\n".join(map(separator.join, zip(*columns, strict=True))) + "\n"
 
 
-def _column_texts(column: pd.Series, cell: Callable[[Any], str]) -> list[str]:
-    if not (isinstance(column.dtype, np.dtype) and column.dtype.kind in "iuf"):
-        codes, distinct = pd.factorize(column)
-        return np.array([*map(cell, distinct.tolist()), ""], object)[codes].tolist()
-    codes, numbers = pd.factorize(column.to_numpy())
-    if numbers.dtype.kind == "f" and ((np.abs(numbers) < 2**53) & (numbers == np.rint(numbers))).all():
-        numbers = numbers.astype(np.int64)
-    texts = map(str, numbers) if numbers.dtype == np.float32 else map(repr, numbers.tolist())
-    return np.array([*texts, ""], object)[codes].tolist()
+def _texts(column: pd.Series, cell: Callable[[Any], str]) -> list[str]:
+    codes, distinct = pd.factorize(np.asarray(column) if column.dtype.kind == "f" else column)
+    # A float32 keeps its own shortest form only as a NumPy scalar.
+    values = distinct if distinct.dtype == np.float32 else distinct.tolist()
+    return np.array([*map(cell if column.dtype.kind == "O" else str, values), ""], object)[codes].tolist()
+
+
+def _digits(column: pd.Series) -> NDArray[np.uint8] | None:
+    """Numbers of up to 6 decimals as characters × rows, with zero bytes for gaps and a spare last character.
+
+    None for any other column.
+    """
+    if column.dtype not in (np.float64, np.int64):
+        return None
+    values = column.to_numpy(np.float64)
+    present = values == values
+    sizes = np.where(present, np.abs(values), 0)
+    for decimals in (0, 2, 4, 6):
+        if sizes.max() >= 10 ** (15 - decimals):
+            return None
+        scaled = np.rint(sizes * 10**decimals)
+        if (scaled / 10**decimals == sizes).all():
+            break
+    else:
+        return None
+    rest = scaled.astype(np.min_scalar_type(largest := int(scaled.max())))
+    places = max(len(str(largest)), decimals + 1)
+    characters = np.zeros((places + 3, len(values)), np.uint8)
+    characters[0] = (values < 0) * np.uint8(ord("-"))
+    shown = np.zeros(len(values), bool)
+    for place in range(places):
+        higher = rest // 10
+        digit = (rest - higher * 10).astype(np.uint8)
+        if place == decimals:
+            characters[-2 - place] = shown * np.uint8(ord("."))
+        shown = shown | (digit > 0) if place < decimals else present if place == decimals else rest > 0
+        characters[-2 - place - (place >= decimals)] = (digit + ord("0")) * shown
+        rest = higher
+    return characters
+
+
+def _joined(columns: list[NDArray[np.uint8]], separator: str) -> list[str]:
+    """Each row's text for neighbouring columns of `_digits`."""
+    for characters in columns:
+        characters[-1] = ord(separator)
+    columns[-1][-1] = ord("\n")
+    return np.concatenate(columns).T.tobytes().translate(None, b"\0").decode().splitlines()
 
 
 def _write_workbook(frame: pd.DataFrame, path: Path) -> None:

@@ -89,7 +89,7 @@ def export_calls(
     names = sorted({*map(str, recordings), *calls["recording"].unique()}, key=Path)
     rows = np.flatnonzero((calls["status"] == KEPT) | all_rows)
     calls = calls.iloc[rows].reset_index(drop=True)
-    contours = None if contours is None else [contours[row] for row in rows]
+    contours = None if contours is None else [contours[row] for row in rows.tolist()]
     if to == "contours":
         if contours is None:
             raise ValueError("Exporting contours needs `contours`.")

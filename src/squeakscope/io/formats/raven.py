@@ -46,8 +46,8 @@ def parse_raven(cells: Cells) -> Parsed:
     parsed.take_channel("Channel")
     parsed.take_text("recording", "Begin Path", "Begin File")
     parsed.take_numbers("score", "Score")
-    if "recording" in parsed.columns and (heading := parsed.take("File Offset (s)")):
-        offset_s = parsed.cells.numbers(heading)
+    if "recording" in parsed.columns and (offset := parsed.take("File Offset (s)")):
+        offset_s = parsed.cells.numbers(offset)
         parsed.columns["end_s"] = offset_s + (parsed.columns["end_s"] - parsed.columns["start_s"]).round(9)
         parsed.columns["start_s"] = offset_s
     else:
@@ -58,8 +58,8 @@ def parse_raven(cells: Cells) -> Parsed:
             parsed.recordings |= {path: {} for path in _LISTED_PATH.findall(value[:1_000_000])}
     if parsed.recordings and parsed.runs_on and "recording" in parsed.columns:
         del parsed.columns["recording"]  # MoUSE's times follow its own list, whatever it imported.
-    for heading in _BOOKKEEPING:
-        parsed.take(heading)
+    for name in _BOOKKEEPING:
+        parsed.take(name)
     take_status(parsed, must_be_ours=False)
     parsed.take_text("label", *_LABELS, *_possible_labels(parsed))
     if "status" not in parsed.columns:

@@ -36,7 +36,13 @@ _TOOLS: dict[tuple[str, ...], Callable[[Cells], Parsed]] = {
     ("name", "start_seconds", "stop_seconds"): tools.parse_das,
 }
 _KNOWN = OWN_HEADINGS.union(*_TOOLS)
-_RECORDING_FACTS = {"status": "ok", "error": "", "duration_s": np.nan, "sample_rate": np.nan, "flags": ""}
+_RECORDING_FACTS: dict[str, Any] = {
+    "status": "ok",
+    "error": "",
+    "duration_s": np.nan,
+    "sample_rate": np.nan,
+    "flags": "",
+}
 
 
 @dataclass(frozen=True)
@@ -136,7 +142,10 @@ def _locate(
     if not listed and not (is_named and (len(parsed.cells) or parsed.format == OWN_FORMAT)):
         listed = {"": {}}
     codes, names = pd.factorize(values["recording"]) if is_named else (np.empty(0, int), [])
-    paths = finder.locate([*listed, *names])
+    # A study names its recordings from the audio folder, and gives the way from the table as `path`.
+    places = {name: listed.get(name, {}).pop("path", "") or name for name in dict.fromkeys([*listed, *names])}
+    found = finder.locate(places.values())
+    paths = {name: found[place] for name, place in places.items()}
     if is_named:
         values["recording"] = np.array([paths[name] for name in names], object)[codes]
         if parsed.runs_on:
@@ -157,14 +166,19 @@ def _shift(values: Columns, starts_s: Any) -> None:
 
 def _read_recordings(table: Path) -> dict[str, dict[str, Any]]:
     """The recordings table that `detect` or a study wrote beside a calls table, if there is one."""
-    path = recordings_path(table)
-    if table.name == "calls.csv" and table.with_name("study.sqlite").is_file():
-        path = table.with_name("recordings.csv")
-    if not path.is_file():
+    path, of_study = recordings_path(table), table.with_name("recordings.csv")
+    if path.is_file():
+        cells = read_cells(path)
+    elif table.name == "calls.csv" and of_study.is_file():
+        cells = read_cells(of_study)
+        if not cells.headings.keys() >= {"recording", "path", "status", "calls"}:
+            return {}
+    else:
         return {}
-    cells = read_cells(path, ("recording", "status", "calls"))
-    facts = {
-        key: cells.text(heading) if isinstance(_RECORDING_FACTS.get(key), str) else list(cells.typed(heading))
+    facts: dict[str, Any] = {
+        key: cells.text(heading)
+        if key in ("status", "error", "flags", "path")
+        else list(cells.typed(heading))
         for key, heading in cells.headings.items()
         if key not in ("recording", "calls")
     }
