@@ -1,12 +1,20 @@
 import os
 import shutil
+import sys
 
 import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
 import squeakscope
-from squeakscope.core.errors import AudioError, CancelledError, IncompleteError, StudyError, TableError
+from squeakscope.core.errors import (
+    AudioError,
+    CancelledError,
+    IncompleteError,
+    SettingsError,
+    StudyError,
+    TableError,
+)
 from squeakscope.study import Relabel, Study
 from squeakscope.study.files import relink
 
@@ -71,10 +79,25 @@ def test_only_new_and_changed_files_are_analysed(study, audio, whistles):
 
 def test_options_change_the_stored_settings_and_are_kept(study):
     assert again(study, species="rat", denoise="sdts").done == 3
-    assert again(study).done == again(study, species="rat", method="threshold").done == 0
+    assert again(study).done == again(study, species="rat", denoise="sdts").done == 0
     assert set(study.calls()["scheme"]) == {"rat"}
     assert again(study, denoise="none").done == 3
     assert (study.recipe.denoiser, study.recipe.species) == (None, "rat")
+
+
+def test_a_named_method_starts_afresh_and_a_missing_model_changes_nothing(study):
+    defaults = study.recipe
+    again(study, values={"low_hz": 40_000}, denoise="sdts")
+    again(study, method="threshold")
+    with pytest.raises(SettingsError, match=r"lost\.sqm"):
+        again(study, method="squeaknet", model="lost.sqm")
+    assert study.recipe == defaults
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow only Unicode in names")
+def test_a_name_that_is_not_unicode_is_analysed(study, audio):
+    shutil.copy(audio / "a.wav", audio / os.fsdecode(b"m\xe4use.wav"))
+    assert again(study).recordings["calls"].tolist() == [4, 2, 0, 4]
 
 
 def test_a_bad_file_is_missing_not_zero_and_is_tried_again(study, audio, cli):
@@ -82,7 +105,7 @@ def test_a_bad_file_is_missing_not_zero_and_is_tried_again(study, audio, cli):
     good = (audio / "a.wav").read_bytes()
     (audio / "a.wav").write_bytes(b"not sound")
     status, printed = cli("run", audio, "-o", study.folder)
-    assert status == 1 and "a.wav" in printed and "2 calls in 2 of 3" in printed
+    assert status == 1 and "a.wav" in printed and "3 (2 unchanged, 1 failed)" in printed
     assert counts(study) == {"a.wav": -1, "b.wav": 2, "c.wav": 0}
     stamp = study.stamp
     with pytest.raises(IncompleteError) as failure:

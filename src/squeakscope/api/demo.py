@@ -5,6 +5,7 @@ from pathlib import Path
 from squeakscope.api.run import StudyResult, run
 from squeakscope.core.errors import StudyError
 from squeakscope.core.progress import Progress, no_progress
+from squeakscope.core.schemes import MOUSE_TYPES
 from squeakscope.study import Study
 from squeakscope.study.outputs import refresh
 
@@ -58,6 +59,6 @@ def _draw_calls(study: Study) -> None:
     start_s = max(starts_s[counts.argmax()] - 0.05, 0) if len(calls) else 0
     figure, axes = new_figure(width_in=10, height_in=3.6)
     draw_spectrogram(axes, study.open_recording(name), start_s, start_s + _PICTURE_S, low_hz=15_000)
-    draw_boxes(axes, calls)
+    draw_boxes(axes, calls.assign(label=calls["label"].replace(MOUSE_TYPES)))
     axes.set_title(f"{name} (simulated): the calls found, and their types")
     save_figure(figure, study.folder / PICTURE)

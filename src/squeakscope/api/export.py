@@ -9,7 +9,7 @@ from squeakscope.io.formats.exporting import SEPARATORS
 from squeakscope.io.tables import recordings_path, write_table
 from squeakscope.study import Study
 from squeakscope.study.files import EXPORTS
-from squeakscope.study.outputs import recordings_table
+from squeakscope.study.outputs import full_paths, recordings_table
 
 
 def export(
@@ -36,8 +36,8 @@ def export(
 
     progress("Reading the calls", 0, 1)
     recordings = recordings_table(opened, output.parent)
-    folder = opened.audio_folder or opened.folder
-    paths = {name: str(folder / name) for name in recordings["recording"][recordings["status"] == "ok"]}
+    names = recordings["recording"][recordings["status"] == "ok"]
+    paths = dict(zip(names, full_paths(opened, names), strict=True))
     calls = opened.calls(all_rows=all_rows)
     calls["recording"] = calls["recording"].map(paths).astype(str)
     written = export_calls(

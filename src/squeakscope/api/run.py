@@ -71,17 +71,18 @@ def run(
     check_comparison(rows, compare)
     groups = assign_animals(rows, list(paths), sheet)
 
-    with ExitStack() as stack:
+    with ExitStack() as locked, ExitStack() as working:
         if scheduler is None:
-            workers = stack.enter_context(local_workers(jobs))
+            workers = working.enter_context(local_workers(jobs))
         else:
             from squeakscope.pipeline.dask_workers import dask_workers
 
-            workers = stack.enter_context(dask_workers(scheduler, progress))
+            workers = working.enter_context(dask_workers(scheduler, progress))
         study = Study.create(output, exist_ok=True)
-        stack.enter_context(study.exclusive())
+        locked.enter_context(study.exclusive())
         remember(study, sheet, compare)
         work = analyse_folder(study, folder, paths, recipe, groups, workers, progress)
+        working.close()
         return finish(study, work, progress)
 
 

@@ -88,12 +88,10 @@ def summary_on_failure() -> Iterator[None]:
 
 def print_summary(result: "StudyResult") -> None:
     recordings = result.recordings
-    good = int((recordings["status"] == "ok").sum())
-    unchanged = len(recordings) - result.done
-    typer.echo(
-        f"{recordings['calls'].sum()} calls in {good} of {len(recordings)} recordings"
-        + (f" ({unchanged} unchanged)." if unchanged else ".")
-    )
+    failed = int((recordings["status"] != "ok").sum())
+    counts = {"unchanged": len(recordings) - result.done, "failed": failed}
+    details = ", ".join(f"{count} {word}" for word, count in counts.items() if count)
+    typer.echo(f"Recordings: {len(recordings)}" + (f" ({details})" if details else ""))
     for flag, count in recordings["flags"].str.split(";").explode().value_counts().items():
         if flag:
             typer.echo(f"{count} flagged {flag}: see recordings.csv")

@@ -39,7 +39,7 @@ class AccuracyCheck:
                 "WHERE status = 'ok' AND duration_s > 0 AND checksum != ''"
             )
             recordings = db.execute(query).fetchall()
-            drawn = []
+            drawn: list[tuple[int, int, float, float]] = []
             while recordings and len(drawn) < count:
                 counts = np.array([len(taken.get(row[0], ())) for row in recordings])
                 index = random.choice(np.flatnonzero(counts == counts.min()))

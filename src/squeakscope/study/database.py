@@ -128,3 +128,8 @@ class Database:
 
 def now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+def storable(text: str) -> str:
+    """Text that SQLite takes, even from a file name that is not valid Unicode."""
+    return text.encode(errors="backslashreplace").decode()

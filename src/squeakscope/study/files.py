@@ -10,7 +10,7 @@ from squeakscope.core.progress import Progress, no_progress
 from squeakscope.io.audio import find_recordings
 from squeakscope.io.tables_cells import listed
 from squeakscope.pipeline.executors import Workers, local_workers
-from squeakscope.study.database import Transaction
+from squeakscope.study.database import Transaction, storable
 from squeakscope.study.identity import Identity, glance, identify
 from squeakscope.study.overlay import id_range
 from squeakscope.study.record import Record
@@ -59,7 +59,7 @@ def list_files(study: Record, folder: Path) -> dict[str, Path]:
     paths = (Path(os.path.abspath(path)) for path in find_recordings(folder))  # noqa: PTH100
     exports = study.folder / EXPORTS
     return {
-        path.relative_to(folder).as_posix(): path
+        storable(path.relative_to(folder).as_posix()): path
         for path in paths
         if folder.is_relative_to(exports) or not path.is_relative_to(exports)
     }

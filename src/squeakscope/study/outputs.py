@@ -1,8 +1,8 @@
 """The files that are written from a study, and whether they are up to date."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import pandas as pd
@@ -46,8 +46,14 @@ def write_tables(study: Study) -> None:
 
 def recordings_table(study: Study, folder: Path) -> pd.DataFrame:
     """The study's recordings, with each one's `path` from a folder."""
-    table, audio = study.recordings(), study.audio_folder or study.folder
-    return table.assign(path=[path_from(audio / name, folder) for name in table["recording"]])
+    table = study.recordings()
+    return table.assign(path=[path_from(path, folder) for path in full_paths(study, table["recording"])])
+
+
+def full_paths(study: Study, recordings: Iterable[str]) -> list[str]:
+    """Each recording's path. A name that an imported table gave with another computer's drive stays whole."""
+    audio = study.audio_folder or study.folder
+    return [name if PureWindowsPath(name).drive else str(audio / name) for name in recordings]
 
 
 def _fingerprints(study: Study, names: Sequence[str]) -> list[list[int]]:

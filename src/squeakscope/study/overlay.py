@@ -142,7 +142,7 @@ def _intervals_s(calls: Columns, channel_groups: list[list[int]] | None) -> Floa
     """The silence before each kept call. Channels of different animals are timed apart."""
     intervals_s = np.full(len(calls["call_id"]), np.nan)
     kept = calls["status"] == KEPT
-    for group in channel_groups or [None]:
-        rows = np.flatnonzero(kept if group is None else kept & np.isin(calls["channel"], group))
+    for group in channel_groups or [[]]:
+        rows = np.flatnonzero(kept & np.isin(calls["channel"], group) if group else kept)
         intervals_s[rows[1:]] = calls["start_s"][rows[1:]] - calls["end_s"][rows[:-1]]
     return intervals_s

@@ -7,6 +7,7 @@ from typing import Any
 
 import xxhash
 
+from squeakscope.core.errors import SettingsError
 from squeakscope.core.version import VERSION
 from squeakscope.io.atomic import atomic_path
 from squeakscope.io.models import shipped_model
@@ -19,20 +20,28 @@ _COPIES = "models"
 def changed_recipe(stored: dict[str, Any], options: RecipeOptions) -> Recipe:
     """The stored settings with the options over them. A settings file replaces them.
 
-    A preset starts its detector afresh, and the denoiser or filter `none` drops that stage.
+    A method that is named starts from its defaults. Naming the detector or a preset also drops the
+    denoiser, which was chosen to suit the old one. The denoiser or filter `none` drops that stage.
     """
     options, stored = options.copy(), dict(stored)
+    if options.get("method") or options.get("preset"):
+        kept = () if options.get("method") else ("method", "model")
+        stored["detector"] = {key: value for key, value in stored.get("detector", {}).items() if key in kept}
+        stored["denoiser"] = {}
+    for option, stage in (("denoise", "denoiser"), ("filter", "filter"), ("classifier", "classifier")):
+        if options.get(option):
+            stored[stage] = {}
     if options.get("denoise") == "none":
-        options["denoise"], stored["denoiser"] = None, {}
+        options["denoise"] = None
     if options.get("filter") == "none":
-        options["filter"], stored["filter"] = None, {}
-    if options.get("preset") and "detector" in stored:
-        stored["detector"] = {
-            key: stored["detector"][key] for key in stored["detector"].keys() & {"method", "model"}
-        }
+        options["filter"] = None
     if options.get("settings") is None:
         options["settings"] = stored
-    return build_recipe(**options)
+    recipe = build_recipe(**options)
+    for (stage, name), path in recipe_files(recipe).items():
+        if not path.is_file():
+            raise SettingsError(f"{path}: the {stage}'s {name} is missing. Put it back, or give another.")
+    return recipe
 
 
 def recipe_files(recipe: Recipe) -> dict[tuple[str, str], Path]:

@@ -86,7 +86,7 @@ class Record:
     @contextmanager
     def exclusive(self) -> Iterator[None]:
         """Held by a run or an import, so that a second one is refused. Reading and reviewing go on."""
-        lock = FileLock(self.folder / "study.lock")
+        lock = FileLock(self.folder / ".study.lock")
         try:
             lock.acquire(blocking=False)
         except Timeout as error:
@@ -220,7 +220,7 @@ class Record:
                     f"{sheet}: the study writes this file itself. Keep the sheet somewhere else."
                 )
             sheet, places = read_sheet(sheet), self.places(sheet)
-        if sheet is not None:
+        if isinstance(sheet, pd.DataFrame):
             columns = [
                 [name, str(column.dtype), column.astype(object).where(column.notna(), None).tolist()]
                 for name, column in sheet.items()

@@ -73,7 +73,7 @@ def _overlaps(
         )
         for calls in (known, new)
     )
-    found = Overlaps.of(*tables)  # type: ignore[arg-type]
+    found = Overlaps.of(*tables)
     old_rows, new_rows = found.truth_rows, found.found_rows
     apart = known["low_hz"][old_rows] > new["high_hz"][new_rows]
     apart |= known["high_hz"][old_rows] < new["low_hz"][new_rows]

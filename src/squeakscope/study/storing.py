@@ -10,7 +10,7 @@ from squeakscope.core.calls import KEPT
 from squeakscope.core.errors import StudyError
 from squeakscope.pipeline.runner import RecordingResult
 from squeakscope.study.columns import join, pack_columns, pack_contour, take, to_columns
-from squeakscope.study.database import Transaction
+from squeakscope.study.database import Transaction, storable
 from squeakscope.study.identity import Identity
 from squeakscope.study.overlay import (
     IDS_A_RECORDING,
@@ -45,7 +45,7 @@ def store_result(
     recording_id = db.recording_id(name)
     values = asdict(identity) | {
         "status": "failed" if result.error else "ok",
-        "error": result.error,
+        "error": storable(result.error),
         "run_id": run_id,
         "job": job,
         "notes": "",
