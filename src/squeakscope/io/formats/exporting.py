@@ -159,13 +159,15 @@ def _with_whole_boxes(calls: pd.DataFrame, sample_rate: int | None, *, with_band
 
 
 def _distinct_stems(names: list[str]) -> list[str]:
-    """Each recording's place below the folder that they share, with its suffix only where two would clash."""
+    """Each recording's stem. Where two would clash, their folders and then their suffixes are kept too."""
     parts = [
         [part for part in name.replace("\\", "/").replace(":", "").split("/") if part.strip(".")] or ["calls"]
         for name in names
     ]
     shared = len(os.path.commonprefix([path[:-1] for path in parts]))  # noqa: RUF071
     paths = [PurePosixPath(*path[shared:]) for path in parts]
+    if len({path.stem.casefold() for path in paths}) == len(paths):
+        return [path.stem for path in paths]
     stems = [str(path.with_suffix("")) for path in paths]
     uses = Counter(stem.casefold() for stem in stems)
     return [
