@@ -1,0 +1,143 @@
+"""`evaluate`: score tables of found calls against marked ones."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from squeakscope.api.evaluate_inputs import Lineup, LoadedTable, Table, line_up
+from squeakscope.core.errors import IncompleteError, OutputError, SettingsError, TableError
+from squeakscope.evaluation.comparison import Comparison
+from squeakscope.evaluation.overlap import By, has_boxes
+from squeakscope.evaluation.tables import ScoreTables
+from squeakscope.io.tables import check_output, find_column, write_table
+from squeakscope.io.tables_paths import paths_from
+from squeakscope.reporting.evaluation_text import summarise
+
+_FIGURES = ("detection.svg", "durations.svg", "confusion.svg", "noise_confusion.svg", "typical_calls.svg")
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation(ScoreTables):
+    """The tables of scores, which docs/evaluation.md describes."""
+
+    notes: Sequence[str] = ()
+
+    def summary(self, observers: bool = False) -> str:
+        """The main scores as text. With `observers`, the agreement stands in for the classifier's scores."""
+        return summarise(self, self.notes, observers)
+
+
+def evaluate(
+    truth: Table,
+    *found: Table | Sequence[Table] | Mapping[str, Table],
+    output: str | Path | None = None,
+    min_iou: float = 0.0,
+    by: By = "time",
+    per: str | None = None,
+    all_recordings: bool = False,
+    sample_rate: int | None = None,
+) -> Evaluation:
+    """Score one or more tables of calls against the truth; a mapping gives them names.
+
+    Calls match one to one if their IoU, `by` time or box, is above `min_iou`. `per` names a column of the truth
+    that sorts recordings into data sets, each also scored by itself. Recordings that the truth does not name
+    are passed over, or with `all_recordings` taken to hold no calls. `output` is a folder for the tables and
+    figures. If a marked recording failed in any table's detection, it is left out for every table, and then
+    IncompleteError is raised, whose `result` is the `Evaluation` of the rest.
+    """
+    named = _name_tables(found)
+    if output is not None:
+        _check_folder(Path(output), [truth, *named.values()])
+    marked = LoadedTable.of(truth, "The truth", sample_rate)
+    loaded = {name: LoadedTable.of(table, name, sample_rate) for name, table in named.items()}
+    lineup = line_up(marked, loaded, all_recordings)
+    comparisons = {name: Comparison(lineup.truth, calls, min_iou, by) for name, calls in lineup.found.items()}
+    for name, comparison in comparisons.items():
+        for table, calls in ((marked, comparison.truth), (loaded[name], comparison.found)):
+            if by == "box" and not has_boxes(calls):
+                raise TableError(
+                    f"{table.source}: some calls have no low_hz and high_hz. Match by time instead."
+                )
+    tables = ScoreTables.of(comparisons, lineup.recordings, _data_sets(lineup, per, marked.source))
+    evaluation = Evaluation(**tables.by_name(), notes=lineup.notes)
+    if output is not None:
+        _write(evaluation, comparisons, Path(output), sample_rate)
+    if lineup.errors:
+        raise IncompleteError(lineup.errors, evaluation)
+    return evaluation
+
+
+def _name_tables(given: Sequence[Table | Sequence[Table] | Mapping[str, Table]]) -> dict[str, Table]:
+    """A file goes by its stem, or by its path where stems repeat."""
+    tables: list[tuple[str, Table]] = []
+    for item in given:
+        if isinstance(item, Mapping):
+            tables += item.items()
+        else:
+            for table in [item] if isinstance(item, str | Path | pd.DataFrame) else item:
+                tables.append(
+                    (
+                        f"table {len(tables) + 1}" if isinstance(table, pd.DataFrame) else Path(table).stem,
+                        table,
+                    )
+                )
+    if not tables:
+        raise SettingsError("There is nothing to score. Give a table of found calls after the truth.")
+    uses = Counter(name for name, _ in tables)
+    return {
+        name
+        if uses[name] == 1
+        else f"{name} {place}"
+        if isinstance(table, pd.DataFrame)
+        else str(table): table
+        for place, (name, table) in enumerate(tables, 1)
+    }
+
+
+def _data_sets(lineup: Lineup, per: str | None, source: str) -> dict[str, list[str]]:
+    if per is None:
+        return {}
+    values = lineup.truth[find_column(lineup.truth, per, source)].astype(object).fillna("").astype(str)
+    sets = {str(name): list(own) for name, own in lineup.truth["recording"].groupby(values).unique().items()}
+    if sum(map(len, sets.values())) > lineup.truth["recording"].nunique():
+        raise TableError(f"{source}: the column '{per}' varies within a recording. Choose one that does not.")
+    return sets
+
+
+def _file_names() -> list[str]:
+    return [*(f"{name}.csv" for name in ScoreTables.__annotations__), *_FIGURES]
+
+
+def _check_folder(folder: Path, inputs: Sequence[Table]) -> None:
+    if folder.is_file():
+        raise OutputError(f"{folder}: is a file. Give the name of a folder for the tables and figures.")
+    read = {Path(table).resolve() for table in inputs if not isinstance(table, pd.DataFrame)}
+    for path in (folder / name for name in _file_names()):
+        if path.resolve() in read:
+            raise OutputError(
+                f"{path}: is one of the tables to score, and would be replaced. Choose another folder."
+            )
+        check_output(path)
+
+
+def _write(
+    tables: ScoreTables, comparisons: Mapping[str, Comparison], folder: Path, sample_rate: int | None
+) -> None:
+    """Write what applies, and remove what an earlier evaluation left that no longer does."""
+    from squeakscope.reporting.evaluation_figures import evaluation_figures
+    from squeakscope.reporting.style import save_figure
+
+    written = set()
+    for name, table in tables.by_name().items():
+        if len(table):
+            relative = {"recording": paths_from(table["recording"], folder)} if "recording" in table else {}
+            write_table(table.assign(**relative), folder / f"{name}.csv")
+            written.add(f"{name}.csv")
+    for name, figure in evaluation_figures(tables, comparisons, sample_rate):
+        save_figure(figure, folder / f"{name}.svg")
+        written.add(f"{name}.svg")
+    for name in set(_file_names()) - written:
+        (folder / name).unlink(missing_ok=True)

@@ -1,0 +1,103 @@
+"""The labels that two tables give the same sounds, at each level of pooling that suits them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from squeakscope.core.schemes import FALSE_POSITIVE, MOUSE_TYPES, POOLINGS, RAT_TYPES, UNSURE, pool_labels
+from squeakscope.evaluation.comparison import Comparison, noise_rows
+from squeakscope.evaluation.matching import match_calls
+
+MISSED = "(missed)"
+"""Stands for the label of a table that has no row for a sound."""
+
+# `uc` is BootSnap's "unclassified".
+_NO_TYPE = ("", UNSURE, "uc")
+_SHORT = ("s", "us", "short", "sh")
+_CLASSES = {classes: {*pool_labels(MOUSE_TYPES, classes)} for classes in POOLINGS}
+_POOL_NAMES = set().union(*_CLASSES.values()) - set(MOUSE_TYPES)
+
+
+@dataclass(frozen=True, eq=False)
+class LabelPairs:
+    comparison: Comparison
+
+    @property
+    def is_labelled(self) -> bool:
+        """Whether both tables give types."""
+        return bool(self._names(self.comparison.truth) and self._names(self.comparison.found))
+
+    @cached_property
+    def poolings(self) -> list[int | None]:
+        """BootSnap's poolings that neither table is too coarse for, finest first; for other labels, None."""
+        truth, found = self._names(self.comparison.truth), self._names(self.comparison.found)
+        if not (_are_mouse_types(truth) and _are_mouse_types(found)):
+            return [None]
+        return [
+            classes
+            for classes in POOLINGS
+            if set(pool_labels(truth | found, classes)) & _POOL_NAMES <= _CLASSES[classes]
+        ]
+
+    @cached_property
+    def pairs(self) -> pd.DataFrame:
+        """A row a sound: `recording`, `true`, `predicted` and `short`. Noise rows are labelled FP.
+
+        Calls are matched first, and then whatever is left with the noise rows. Sounds that the truth gives no
+        type are left out.
+        """
+        comparison, score = self.comparison, self.comparison.score
+        matched, spare = [], []
+        for calls, every, rows in (
+            (comparison.truth, comparison.truth_rows, score.truth_rows),
+            (comparison.found, comparison.found_rows, score.found_rows),
+        ):
+            noises = every[noise_rows(every)].assign(label=FALSE_POSITIVE)
+            matched.append(calls.iloc[rows])
+            spare.append(pd.concat([calls.drop(index=rows), noises], ignore_index=True))
+        truth, found = spare
+        truth_rows, found_rows = match_calls(truth, found, min_iou=comparison.min_iou)
+        missed, extra = truth.drop(index=truth_rows), found.drop(index=found_rows)
+        marked = pd.concat([matched[0], truth.iloc[truth_rows], missed, extra.assign(label=MISSED)])
+        detected = pd.concat([matched[1], found.iloc[found_rows], missed.assign(label=MISSED), extra])
+        true, predicted = rename(marked["label"]), rename(detected["label"])
+        pairs = pd.DataFrame(
+            {"recording": marked["recording"].to_numpy(), "true": true, "predicted": predicted}
+        )
+        pairs["short"] = pairs["true"].isin(_SHORT) | pairs["predicted"].isin(_SHORT)
+        pairs["predicted"] = pairs["predicted"].replace("", UNSURE)
+        return pairs[~pairs["true"].isin(_NO_TYPE)]
+
+    def pooled(self, classes: int | None) -> pd.DataFrame:
+        return self.pairs.assign(
+            **{name: rename(self.pairs[name], classes) for name in ("true", "predicted")}
+        )
+
+    def vocabulary(self, classes: int | None) -> set[str] | None:
+        """The types that the found table could have given, if its labels are those of a published scheme."""
+        found = self._names(self.comparison.found)
+        named = set(self.comparison.found["scheme"]) - {""}
+        for scheme, types in (("mouse", MOUSE_TYPES), ("rat", RAT_TYPES)):
+            if found <= set(types) and named <= {scheme}:
+                return {*(pool_labels(types, classes) if classes else types), FALSE_POSITIVE}
+        return None
+
+    @staticmethod
+    def _names(calls: pd.DataFrame) -> set[str]:
+        return set(rename(pd.Series(calls["label"].unique()))) - set(_NO_TYPE)
+
+
+def rename(labels: pd.Series, classes: int | None = None) -> np.ndarray:
+    """Labels with published types spelt in one way, and pooled if `classes` is given."""
+    codes, distinct = pd.factorize(labels)
+    published = {name: name for name in (*MOUSE_TYPES, *RAT_TYPES, *_NO_TYPE)}
+    names = [published.get(label.replace(" ", "").lower(), label.strip()) for label in distinct]
+    return np.array(pool_labels(names, classes) if classes else names, object)[codes]
+
+
+def _are_mouse_types(names: set[str]) -> bool:
+    """Whether most of the labels are BootSnap's classes or pools. `USV` alone says only that it is a call."""
+    typed = names - {"USV"}
+    return 2 * sum(name in ("USV", *_POOL_NAMES) for name in pool_labels(typed, 2)) > len(typed)
