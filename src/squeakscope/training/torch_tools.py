@@ -38,7 +38,7 @@ def choose_device() -> torch.device:
 def seeded(*seed: int) -> Iterator[np.random.Generator]:
     """Seed PyTorch from these numbers and yield a NumPy generator; the caller's CPU state returns afterwards.
 
-    Seeding each step or epoch, as in `seeded(job.seed, step)`, makes resumed training equal unbroken training.
+    Seed each step or epoch, as in `seeded(job.seed, step)`, and resumed training equals unbroken training.
     """
     generator = np.random.default_rng(seed)
     with torch.random.fork_rng(devices=[]):

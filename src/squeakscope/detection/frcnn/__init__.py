@@ -1,0 +1,131 @@
+"""MoUSE's Faster R-CNN (Kania et al. 2024), run by ONNX Runtime."""
+
+from pathlib import Path
+
+import numpy as np
+from pydantic import Field
+from scipy.special import expit, softmax
+
+from squeakscope.core.arrays import Floats
+from squeakscope.core.boxes import Boxes
+from squeakscope.core.errors import ModelError
+from squeakscope.core.schemes import RAT_TYPES
+from squeakscope.core.settings import Settings
+from squeakscope.detection import Detector
+from squeakscope.detection.frcnn.geometry import (
+    BOX_MARGIN,
+    STRIDE,
+    box_centres,
+    box_sizes,
+    decode,
+    place_features,
+    pooling_weights,
+    propose,
+)
+from squeakscope.detection.frcnn.merging import Candidates, are_harmonics, distinct, merge_windows
+from squeakscope.dsp.block import Block
+from squeakscope.dsp.levels import ROWS, LevelImage
+from squeakscope.dsp.network import onnx_session
+from squeakscope.dsp.ultrasound import block_floor, ultrasound_power
+from squeakscope.io.models import Model, read_model, shipped_model
+
+TYPES = tuple(RAT_TYPES)
+"""In the order of the type head's outputs."""
+WINDOW_COLUMNS = 256
+
+_BAND_HZ = (18_000.0, 125_000.0)
+_PROPOSALS = 48
+# Regions less likely than about 5 % are not worth the head's time.
+_MIN_PROPOSAL_LOGIT = -3.0
+
+
+class FrcnnSettings(Settings):
+    model: Path | None = Field(
+        None, description="A file made by `train detector`; by default the shipped one."
+    )
+    threshold: float = Field(
+        0.5,
+        gt=0,
+        lt=1,
+        description="Boxes with a lower score are dropped.",
+        json_schema_extra={"search": [0.1, 0.95]},
+    )
+    overlap_s: float = Field(0.064, ge=0, le=0.2, description="How far the 0.256 s windows overlap.")
+    min_gap_s: float = Field(
+        0.01,
+        ge=0,
+        le=0.1,
+        description="Boxes that share frequencies and have a shorter silence between them are one call.",
+        json_schema_extra={"search": [0.0, 0.04]},
+    )
+
+
+def read_frcnn(path: Path | None) -> Model:
+    """A trained Faster R-CNN: the one in this file, or the shipped one."""
+    model = read_model(path or shipped_model("frcnn"), "detector", "frcnn")
+    if set(model.networks) != {"proposer", "head"}:
+        raise ModelError(f"{path}: its networks are missing. Copy it again or train it again.")
+    return model
+
+
+def find_calls(block: Block, settings: FrcnnSettings) -> Boxes:
+    return search_block(block, read_frcnn(settings.model), settings)
+
+
+def search_block(block: Block, model: Model, settings: FrcnnSettings) -> Boxes:
+    """The calls of a block, in order of time, by a model that is already loaded."""
+    image = LevelImage.of(block.denoised(ultrasound_power), block.shared(block_floor))
+    columns, column_s = image.pixels.shape[1], image.step[0]
+    overlap = round(settings.overlap_s / column_s / STRIDE) * STRIDE
+    windows = [
+        found
+        for left in range(0, max(columns - overlap, 1), WINDOW_COLUMNS - overlap)
+        if (
+            found := _search_window(
+                image.crop(left, 0, WINDOW_COLUMNS, ROWS), left, model, settings.threshold
+            )
+        )
+    ]
+    if not windows:
+        return Boxes.of([], [])
+    calls = merge_windows(Candidates.join(windows), settings.min_gap_s / column_s)
+    start_s, end_s, low_hz, high_hz = image.from_pixels(_without_margin(calls.boxes))
+    start_s, end_s = (np.clip(times_s, block.start_s, block.end_s) for times_s in (start_s, end_s))
+    high_hz = np.minimum(high_hz, block.sample_rate / 2)
+    labels = np.array(TYPES, object)[calls.votes.argmax(axis=1)] if model.about.get("types") else None
+    boxes = Boxes.of(start_s, end_s, low_hz, high_hz, calls.scores, labels)
+    boxes = boxes[(end_s > start_s) & (high_hz > np.maximum(low_hz, _BAND_HZ[0]))]
+    boxes = boxes[~are_harmonics(boxes.start_s, boxes.end_s, boxes.low_hz, boxes.high_hz)]
+    return boxes[np.argsort(boxes.start_s, kind="stable")]
+
+
+def _without_margin(boxes: Floats) -> Floats:
+    half = np.maximum(box_sizes(boxes - BOX_MARGIN), 1) / 2
+    return np.hstack([box_centres(boxes) - half, box_centres(boxes) + half])
+
+
+def _search_window(pixels: Floats, left: int, model: Model, threshold: float) -> Candidates | None:
+    proposer = onnx_session(model.networks["proposer"])
+    features, anchor_outputs = proposer.run(None, {"images": pixels[None, None]})
+    regions = propose(anchor_outputs[0], _PROPOSALS, _MIN_PROPOSAL_LOGIT)
+    if not len(regions):
+        return None
+    rows, columns = pooling_weights(regions, *features.shape[1:3])
+    inputs = {"rows": rows[None], "columns": columns[None], "places": place_features(regions)[None]}
+    outputs = onnx_session(model.networks["head"]).run(None, {"features": features, **inputs})[0][0]
+    scores = expit(outputs[:, 0])
+    if not (sure := scores > threshold).any():
+        return None
+    boxes = decode(outputs[sure, 1:5], regions[sure], WINDOW_COLUMNS, ROWS) + np.array([left, 0, left, 0])
+    return distinct(Candidates(boxes, scores[sure], softmax(outputs[sure, 5:], axis=1)))
+
+
+METHOD = Detector(
+    run=find_calls,
+    settings=FrcnnSettings,
+    summary="A Faster R-CNN with a ResNet-50/2 backbone, after MoUSE (Kania et al. 2024).",
+    presets={"paper": {"overlap_s": 0.128}},
+    band_hz=lambda settings: _BAND_HZ,
+    block_s=5.0,
+    scheme="rat",
+)
