@@ -104,7 +104,7 @@ def _merged(study: Study, rows: pd.DataFrame) -> list[str]:
     )
     with study.database.read() as db:
         analysed = {name: json.loads(groups) for name, groups in db.execute(query)}
-    wanted = assign_animals(rows, list(rows["recording"].unique())).groups
+    wanted = assign_animals(rows, list(rows["recording"].unique()))
     return [
         name
         for name in wanted.keys() & analysed.keys()
