@@ -17,16 +17,19 @@ from squeakscope.simulation.scene import SceneSettings, simulate_scene
 MINUTES = 10
 
 
-def sparse_minute(rate):
-    """Six cages of 10 s each, with about one call a second and ordinary cage noise."""
-    settings = SceneSettings(sample_rate=rate, calls_per_s=1, held_out=True)
-    return np.concatenate([simulate_scene(settings, seed).recording.samples[0] for seed in range(6)])
+def sparse_cages(rate):
+    """Five cages, each with about one call a second and ordinary cage noise."""
+    settings = SceneSettings(duration_s=20, sample_rate=rate, calls_per_s=1, held_out=True)
+    return [simulate_scene(settings, seed).recording.samples[0] for seed in range(5)]
 
 
-def write_repeated(path, samples, rate, seconds):
+def write_repeated(path, stretches, rate, seconds):
+    """A file in which each stretch is repeated to fill an equal share."""
+    share = seconds * rate // len(stretches)
     with soundfile.SoundFile(path, "w", rate, 1, "PCM_16") as file:
-        for start in range(0, seconds * rate, len(samples)):
-            file.write(samples[: seconds * rate - start])
+        for samples in stretches:
+            for start in range(0, share, len(samples)):
+                file.write(samples[: share - start])
     return path
 
 
@@ -69,17 +72,17 @@ def run_command(*arguments):
 def main():
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        minute = sparse_minute(250_000)
+        cages = sparse_cages(250_000)
         dense = np.concatenate(
             [soundfile.read(path)[0] for path in sorted(DATA.glob("mouse-labelled/*.wav"))]
         )
         rows = []
         for name, samples, rate, suffix in [
-            ("Simulated, 250 kHz", minute, 250_000, "wav"),
-            ("Real and dense, 250 kHz", dense, 250_000, "wav"),
-            ("Simulated, 250 kHz, FLAC", minute, 250_000, "flac"),
+            ("Simulated, 250 kHz", cages, 250_000, "wav"),
+            ("Real and dense, 250 kHz", [dense], 250_000, "wav"),
+            ("Simulated, 250 kHz, FLAC", cages, 250_000, "flac"),
             *(
-                (f"Simulated, {rate // 1000} kHz", sparse_minute(rate), rate, "wav")
+                (f"Simulated, {rate // 1000} kHz", sparse_cages(rate), rate, "wav")
                 for rate in (192_000, 300_000, 384_000)
             ),
         ]:
@@ -87,13 +90,13 @@ def main():
                 time_detect(name, write_repeated(folder / f"long.{suffix}", samples, rate, 60 * MINUTES))
             )
         peer = DATA / "deepsqueak-networks" / "2025.02.18.Mouse.YoloR3.mat"
-        short = write_repeated(folder / "minute.wav", minute, 250_000, 60)
+        short = write_repeated(folder / "minute.wav", cages[:1], 250_000, 60)
         rows.append(time_detect("Simulated, 250 kHz, 1 minute, with DeepSqueak's network", short, model=peer))
         print_table(f"{MINUTES} minutes of audio", rows)
 
         commands = {"--help": ["--help"]}
         for name, seconds in (("5 s", 5), ("1 minute", 60), ("100 minutes", 6000)):
-            path = write_repeated(folder / f"{seconds}.wav", minute, 250_000, seconds)
+            path = write_repeated(folder / f"{seconds}.wav", cages[:1], 250_000, seconds)
             commands[f"detect, {name}"] = ["detect", path, "-o", folder / "calls.csv", "--jobs", 1]
         rows = []
         for name, arguments in commands.items():

@@ -24,6 +24,12 @@ def test_overlapping_blocks_agree_on_their_frames():
     assert part.values == pytest.approx(whole.values, rel=1e-3, abs=1e-9)
 
 
+def test_a_brief_lull_does_not_lower_the_floor():
+    sound = noise(5)
+    sound[:50_000] *= 0.1
+    assert block_floor(Block.read(recording(sound))) == pytest.approx(0.002**2 * 0.375 * 500, rel=0.15)
+
+
 def test_the_floor_takes_in_a_machine_tone_but_not_a_call_that_nearly_fills_the_block():
     sound = add_sweep(add_sweep(noise(3.2), 0.1, 3, 22_000), 0, 3.2, 60_000)
     block = Block.read(recording(sound))

@@ -74,6 +74,18 @@ def test_a_steady_tone_is_no_call_and_a_sweep_is_followed_across_it():
     assert "steady_tone" in found.recordings["flags"][0]
 
 
+def test_a_drifting_tone_is_no_call():
+    sound = add_sweep(add_sweep(noise(20), 0, 20, 40_000, 40_900, amplitude=0.01), 12, 0.04, 60_000, 72_000)
+    assert list(detect(recording(sound))["start_s"]) == pytest.approx([12], abs=0.002)
+
+
+def test_a_bout_of_alarm_calls_is_not_taken_for_a_machine():
+    sound, starts_s = noise(20), np.arange(0.1, 18.5, 1.62)
+    for start_s in starts_s:
+        add_sweep(sound, start_s, 1.5, 22_500, 22_200)
+    assert times(detect(recording(sound))) == pytest.approx(np.c_[starts_s, starts_s + 1.5], abs=0.002)
+
+
 def test_a_machine_that_starts_and_stops_hides_no_call():
     sound = add_sweep(noise(40), 7, 26, 40_000)
     starts_s = [3.0, 8.5, 15.0, 31.5, 36.0]

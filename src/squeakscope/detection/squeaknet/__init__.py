@@ -15,15 +15,15 @@ from squeakscope.detection.runs import MARGIN_S, MAX_GAP_S, Runs, begun_earlier
 from squeakscope.detection.squeaknet.front_end import BINS, CELL_BINS, CELL_FRAMES, FRONT_END, features
 from squeakscope.detection.squeaknet.gate import open_frames
 from squeakscope.dsp.block import Block
+from squeakscope.dsp.floor import LONGEST_CALL_S, SHORTEST_TONE_S, noise_floor
 from squeakscope.dsp.network import onnx_session
-from squeakscope.dsp.ultrasound import SHORTEST_TONE_S, block_floor, noise_floor, ultrasound_power
+from squeakscope.dsp.ultrasound import block_floor, ultrasound_power
 from squeakscope.io.models import Model, read_model, shipped_model
 
 EDGE_FRAMES = 16
 """Silence put before and after a block's frames."""
 # The network runs on pieces small enough for the processor's cache, which overlap by most of its reach.
 _PIECE_FRAMES, _CONTEXT_FRAMES = 1536, 48
-_LONGEST_CALL_S = 5.5
 _SETTLING_S = 0.05
 
 
@@ -65,14 +65,14 @@ def find_calls(block: Block, settings: SqueaknetSettings) -> Boxes:
     # That stretch is searched again over a floor of its own, for the calls that the tone hid.
     duration_s = boxes.end_s - boxes.start_s
     is_tail = begun_earlier(boxes, block, settings.min_gap_s)
-    is_tone = (duration_s > _LONGEST_CALL_S) | (is_tail & (duration_s > SHORTEST_TONE_S))
+    is_tone = (duration_s > LONGEST_CALL_S) | (is_tail & (duration_s > SHORTEST_TONE_S))
     parts = [boxes[~is_tone & ~is_tail]]
     for start_s, end_s in zip(boxes.start_s[is_tone], boxes.end_s[is_tone], strict=True):
         stretch = power.between(start_s + _SETTLING_S, end_s - _SETTLING_S)
         parts.append(_search(stretch, noise_floor(stretch), settings))
     boxes = Boxes.join(parts)
     np.minimum(boxes.end_s, block.end_s, out=boxes.end_s)
-    return boxes
+    return boxes[boxes.end_s - boxes.start_s <= LONGEST_CALL_S]
 
 
 def _search(power: Spectrogram, floor: Floats, settings: SqueaknetSettings) -> Boxes:

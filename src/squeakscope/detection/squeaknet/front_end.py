@@ -3,6 +3,7 @@
 import numpy as np
 
 from squeakscope.core.arrays import Floats, Ints
+from squeakscope.dsp.compiled import compiled
 from squeakscope.dsp.ultrasound import FIRST_BIN, FRAME_S, STOP_BIN
 
 BINS = STOP_BIN - FIRST_BIN
@@ -21,7 +22,14 @@ def features(
     power: Floats, floor: Floats, frames: Ints, before: int = 0, length: int | None = None
 ) -> Floats:
     """The chosen frames as `length` × BINS, from row `before` on. Other rows, and bins past Nyquist, are 0."""
-    values = np.zeros((length or before + len(frames), BINS), np.float32)
-    np.multiply(power[frames], 1 / floor, out=values[before : before + len(frames), : power.shape[1]])
-    values += 1
+    values = np.ones((length or before + len(frames), BINS), np.float32)
+    _add_ratios(power, 1 / floor, frames, values[before:])
     return np.log(values, out=values)
+
+
+@compiled
+def _add_ratios(power: Floats, inverse_floor: Floats, frames: Ints, values: Floats) -> None:
+    for row in range(len(frames)):
+        source, target = power[frames[row]], values[row]
+        for i in range(len(source)):
+            target[i] += source[i] * inverse_floor[i]

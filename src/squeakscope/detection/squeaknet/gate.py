@@ -7,7 +7,7 @@ from squeakscope.dsp.compiled import compiled
 
 STEP_FRAMES = 4
 # Kept around anything that stirs the gate: context for the network, and room for a call's faint ends.
-_MARGIN_STEPS = 6
+_MARGIN_STEPS = 5
 # Bins at 17 and 36 kHz. Footfalls are loud between them, so only a clear or lasting track counts there.
 _FIRST_BIN, _QUIET_BIN = 18, 56
 
