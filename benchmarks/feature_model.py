@@ -30,7 +30,7 @@ from squeakscope.perception.matching import TemplateBank
 from squeakscope.perception.saved import listener_of
 from squeakscope.perception.sounds import read_sound
 from squeakscope.pipeline.executors import local_workers
-from squeakscope.stats.go_no_go import noise_curve
+from squeakscope.stats.go_no_go import noise_curve, shortest_segment_s
 from squeakscope.training import TRAINERS, TrainingJob
 from squeakscope.training.examples import check_examples
 
@@ -183,13 +183,11 @@ def task_results(fold, ear, task):
 
 def summarise(rates):
     mean = rates.groupby(["manipulation", "value"], sort=False)["dprime"].mean()
-    segments = mean["segment"]
-    lasting = segments[::-1].cummin()[::-1]
     return {
         "New calls": mean["generalisation"]["new"],
         "Exemplars": mean["generalisation"]["natural"],
         "SNR at d′ = 1": noise_curve(rates).describe_threshold(),
-        "Shortest segment, ms": next((round(1000 * s) for s, value in lasting.items() if value > 1), "none"),
+        "Shortest segment, s": shortest_segment_s(rates),
         "Worst tempo": mean["tempo"].min(),
         "Silent gaps": mean["gaps"]["silent"],
         "Random gaps": mean["gaps"]["random"],

@@ -19,7 +19,7 @@ class MifSettings(ListenerSettings):
 def type_by_features(batch: CallBatch, settings: MifSettings) -> Labels:
     """The type whose features are most fully present. The score is the share of its weight detected."""
     labels, shares = strongest_types(batch, read_listener(str(settings.model), "mif"), settings.min_score)
-    return Labels(labels, shares.clip(0, 1), "custom")
+    return Labels(labels, shares.clip(0, 1), "own")
 
 
 METHOD = Classifier(

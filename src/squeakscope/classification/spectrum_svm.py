@@ -10,7 +10,7 @@ from squeakscope.perception.saved import read_listener
 def type_by_spectrum(batch: CallBatch, settings: ListenerSettings) -> Labels:
     """The type whose machine has the widest margin. A margin is no confidence, so there is no score."""
     labels, _ = strongest_types(batch, read_listener(str(settings.model), "spectrum-svm"), -np.inf)
-    return Labels(labels, np.full(len(batch), np.nan), "custom")
+    return Labels(labels, np.full(len(batch), np.nan), "own")
 
 
 METHOD = Classifier(

@@ -16,6 +16,8 @@ from squeakscope.perception.sounds import Sound
 _SMOOTHING_FRAMES = 5
 _MIN_GAP_S, _MIN_SYLLABLE_S = 0.008, 0.005
 _MIN_CONTRAST_DB, _MAX_DEPTH_DB = 10.0, 30.0
+# Keeps a level that wavers about the limit from making many syllables.
+_HYSTERESIS_DB = 3.0
 
 
 def find_syllables(sound: Sound, front_end: FrontEnd) -> Floats:
@@ -26,9 +28,11 @@ def find_syllables(sound: Sound, front_end: FrontEnd) -> Floats:
     power = gammatone_power(sound.at_level(1), front_end.centres_hz, FRAME_RATE)
     level_db = 10 * np.log10(np.maximum(uniform_filter1d(power, _SMOOTHING_FRAMES).max(axis=0), 1e-12))
     floor_db, peak_db = np.percentile(level_db, [5, 99])
-    on = level_db > max((floor_db + peak_db) / 2, peak_db - _MAX_DEPTH_DB)
-    edges = np.flatnonzero(np.diff(on, prepend=False, append=False)).reshape(-1, 2) / FRAME_RATE
-    syllables = join_syllables(np.minimum(edges, sound.duration_s), _MIN_GAP_S)
+    limit_db = max((floor_db + peak_db) / 2, peak_db - _MAX_DEPTH_DB)
+    on = level_db > limit_db - _HYSTERESIS_DB
+    runs = np.flatnonzero(np.diff(on, prepend=False, append=False)).reshape(-1, 2)
+    runs = runs[[level_db[start:stop].max() > limit_db + _HYSTERESIS_DB for start, stop in runs]]
+    syllables = join_syllables(np.minimum(runs / FRAME_RATE, sound.duration_s), _MIN_GAP_S)
     syllables = syllables[syllables[:, 1] - syllables[:, 0] >= _MIN_SYLLABLE_S]
     if peak_db - floor_db < _MIN_CONTRAST_DB or not len(syllables):
         return np.array([[0, sound.duration_s]])

@@ -13,7 +13,7 @@ from scipy import special
 
 from squeakscope.core.arrays import Floats
 from squeakscope.stats.logistic_mixed import fit_logistic, likelihood_ratio
-from squeakscope.stats.psychometric import Weibull, fit_weibull
+from squeakscope.stats.psychometric import CRITERION, Weibull, fit_weibull
 from squeakscope.stats.signal_detection import GO, response_rates
 
 CONDITION = ["manipulation", "value"]
@@ -64,16 +64,21 @@ def noise_curve(rates: pd.DataFrame) -> Weibull | None:
     return fit_weibull(numbers(rows["value"]), rows["dprime"].to_numpy(float))
 
 
+def shortest_segment_s(rates: pd.DataFrame) -> float | None:
+    """The shortest `segment` from which mean d′ stays above 1, if there is one."""
+    rows = rates[rates["manipulation"] == "segment"]
+    lowest_onwards = rows["dprime"].groupby(numbers(rows["value"])).mean()[::-1].cummin()
+    lengths_s = lowest_onwards.index[lowest_onwards > CRITERION]
+    return float(lengths_s.min()) if len(lengths_s) else None
+
+
 def compare_with_model(animals: pd.DataFrame, model: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Mean d′ side by side for the conditions in both tables, and R² and mean absolute error between them.
 
-    R² is that of a straight line, and needs three conditions. Chimeric calls have no d′ to compare.
+    R² is that of a straight line, and needs three conditions.
     """
     means = [
-        rates[rates["manipulation"] != "chimeric"]
-        .groupby(CONDITION, sort=False)["dprime"]
-        .mean()
-        .reset_index()
+        scored_rows(rates).groupby(CONDITION, sort=False)["dprime"].mean().reset_index()
         for rates in (animals, model)
     ]
     first, second = (mean.astype({"value": object}) for mean in means)
@@ -94,9 +99,21 @@ def compare_with_model(animals: pd.DataFrame, model: pd.DataFrame) -> tuple[pd.D
     )
 
 
+def scored_rows(rates: pd.DataFrame) -> pd.DataFrame:
+    """All but those of the chimeric experiment, whose calls have no right answer."""
+    return rates[rates["manipulation"] != "chimeric"]
+
+
 def numbers(values: pd.Series) -> Floats:
     """The values of conditions, with NaN for those that are names."""
     return pd.to_numeric(values, errors="coerce").to_numpy(float)
+
+
+def value_order(values: pd.Series) -> list[Any]:
+    """The distinct values: natural calls, then numbers rising, then other names in alphabetical order."""
+    return sorted(
+        values.unique().tolist(), key=lambda value: (value != "natural", isinstance(value, str), value)
+    )
 
 
 def _tests(name: str, trials: pd.DataFrame, subject: str) -> Iterator[dict[str, Any]]:
@@ -105,13 +122,9 @@ def _tests(name: str, trials: pd.DataFrame, subject: str) -> Iterator[dict[str, 
         yield _mixed_model_test(trials.assign(value=levels)[np.isfinite(levels)], subject, name in RATIOS)
         return
     rates = response_rates(trials, [subject, "value"])
-    # Natural calls come first, so that a positive t means a rise.
-    order = sorted(
-        rates["value"].unique(), key=lambda value: (value != "natural", isinstance(value, str), value)
-    )
     for measure in ("hit_rate", "false_alarm_rate") if name == "chimeric" else ("dprime",):
         table = rates.groupby([subject, "value"], sort=False)[measure].mean().unstack(sort=False)
-        yield within_subjects_test(table[order], measure)
+        yield within_subjects_test(table[value_order(rates["value"])], measure)
 
 
 def _mixed_model_test(trials: pd.DataFrame, subject: str, is_ratio: bool) -> dict[str, Any]:

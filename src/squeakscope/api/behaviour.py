@@ -1,0 +1,39 @@
+"""`behaviour`: analyse animals' Go/No-go trials."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from squeakscope.core.errors import TableError
+from squeakscope.experiments.animal_trials import read_model_results, read_trials
+from squeakscope.experiments.folder import ResultsFolder
+from squeakscope.reporting.behaviour_report import write_behaviour_report
+from squeakscope.stats.behaviour import Behaviour, analyse_behaviour
+
+_TABLES = ("dprime", "days", "sessions", "learning", "halves", "tests", "model_fit")
+
+
+def behaviour(
+    trials: str | Path | pd.DataFrame, output: str | Path, *, model_results: str | Path | None = None
+) -> Behaviour:
+    """Rates, d′, learning and tests for a table with a row a trial, written with a report into `output`.
+
+    The table needs `animal`, `stimulus` and `response`, and may have `day`, `session`, `trial`,
+    `manipulation` and `value`. `model_results` is a folder written by `experiment`, to compare with.
+    """
+    folder = ResultsFolder(Path(output), "behaviour", _TABLES)
+    folder.check([trials])
+    model = None if model_results is None else read_model_results(model_results)
+    result = analyse_behaviour(read_trials(trials), model)
+    if model is not None and result.pairs.empty:
+        raise TableError(
+            f"{model_results}: shares no condition with the trials. "
+            "Give the trials' `manipulation` and `value` as they are in its dprime.csv."
+        )
+    record = {
+        "trials": None if isinstance(trials, pd.DataFrame) else Path(trials).name,
+        "model_results": None if model_results is None else Path(model_results).name,
+    }
+    folder.write(record, {name: getattr(result, name) for name in _TABLES})
+    write_behaviour_report(folder.report, result)
+    return result

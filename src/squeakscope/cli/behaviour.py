@@ -1,0 +1,24 @@
+"""`squeakscope behaviour`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import squeakscope
+
+_TRIALS = "A row a trial: animal, stimulus, response, and optionally day, session, manipulation and value."
+_MODEL = "A folder written by `experiment`, to compare the animals with."
+
+
+def command(
+    trials: Annotated[Path, typer.Argument(help=_TRIALS)],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The folder to write.")],
+    model_results: Annotated[Path | None, typer.Option(metavar="DIR", help=_MODEL)] = None,
+) -> None:
+    """Analyse animals' Go/No-go results."""
+    from squeakscope.reporting.behaviour_report import behaviour_findings
+
+    result = squeakscope.behaviour(trials, output, model_results=model_results)
+    for line in (*behaviour_findings(result), f"Report: {output / 'report.html'}"):
+        typer.echo(line)
