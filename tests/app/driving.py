@@ -6,6 +6,8 @@ import subprocess
 import sys
 from contextlib import contextmanager
 
+from playwright.sync_api import expect
+
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 WINDOW = {"width": 1366, "height": 700}
 
@@ -57,3 +59,14 @@ def drag(page, start, end):
     page.mouse.down()
     page.mouse.move(*end, steps=2)
     page.mouse.up()
+
+
+def press(page, *keys):
+    for key in keys:
+        page.keyboard.press(key)
+    saved(page)
+
+
+def saved(page):
+    expect(page.locator(".saving")).to_have_text("Saved")
+    page.evaluate("new Promise(requestAnimationFrame)")

@@ -6,13 +6,11 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from squeakscope.core.calls import KEPT
 from squeakscope.core.schemes import SCHEMES, UNSURE
-from squeakscope.core.settings import Settings
 from squeakscope.study import Study
-from squeakscope.study.overlay import type_names
 
 TYPE_KEYS = "1234567890-="
 Order = Literal["time", "label_score", "score", "tonality", "snr_db", "duration_s", "mean_hz"]
@@ -21,7 +19,7 @@ _MEASURES = ["label_score", "score", "tonality", "snr_db", "duration_s", "mean_h
 _KEYS_SETTING = "type keys"
 
 
-class Question(Settings):
+class Question(BaseModel, frozen=True):
     """Which calls, in what order. None asks nothing of that column."""
 
     verdict: Literal["kept", "unchecked", "accepted", "rejected", "noise"] | None = "kept"
@@ -86,8 +84,7 @@ class Catalogue:
 
     def types(self) -> pd.DataFrame:
         """The species' published types and any others in use, with their kept and reviewed calls and keys."""
-        with self.study.database.read() as db:
-            renamed = type_names(db)
+        renamed = self.study.type_names()
         published = SCHEMES[self.study.recipe_settings().get("species", "mouse")]
         calls = self.table()
         kept = calls[(calls["status"] == KEPT) & (calls["label"] != "")]

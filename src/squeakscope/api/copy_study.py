@@ -1,6 +1,7 @@
 """Copy a study, to try something out or to keep it as it stands."""
 
-import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 from squeakscope.core.errors import StudyError
@@ -14,10 +15,12 @@ def copy_study(study: Study, folder: Path) -> Study:
     copy = Study(folder)
     if copy.database.exists():
         raise StudyError(f"{folder}: there is already a study here. Choose another folder.")
-    # No writer can finish while a read is open, so the file is copied in one state.
-    with study.database.read() as db, atomic_path(copy.database.path) as scratch:
-        db.setting("stamp")
-        shutil.copyfile(study.database.path, scratch)
+    with (
+        study.database.read() as db,
+        atomic_path(copy.database.path) as scratch,
+        closing(sqlite3.connect(scratch)) as target,
+    ):
+        db.backup(target)
     if (audio_folder := study.audio_folder) and audio_folder.is_dir():
         copy.set_audio_folder(audio_folder)
     keep_models(study.recipe, copy.folder)

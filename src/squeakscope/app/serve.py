@@ -13,6 +13,7 @@ import uvicorn
 
 from squeakscope.app.server import build_app
 from squeakscope.app.session import Session
+from squeakscope.app.warm_up import warm_up
 from squeakscope.core.errors import SettingsError
 from squeakscope.study import Study
 
@@ -44,6 +45,7 @@ def serve(
         address = f"http://127.0.0.1:{listener.getsockname()[1]}/?token={token}"
         if announce:
             announce(address)
+        threading.Thread(target=warm_up, daemon=True).start()
         if browser:
             # Some browsers do not return until they are closed.
             threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()

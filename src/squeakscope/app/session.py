@@ -29,6 +29,8 @@ class Opened:
     pictures: Pictures = field(default_factory=Pictures)
     edited: bool = False
     exported: Path | None = None
+    taught: Path | None = None
+    """With `exported`: the latest file of its kind, so that the page never has to name one."""
 
     def __post_init__(self) -> None:
         self.catalogue = Catalogue(self.study)

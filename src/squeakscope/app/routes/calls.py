@@ -16,7 +16,8 @@ SHOWN_COLUMNS = [
     *("recording", "channel", "call_id", "status", "reviewed", "label", "label_score", "score", *BOX_COLUMNS),
     *("mean_hz", "peak_hz", "bandwidth_hz", "slope_hz_per_s", "jumps", "snr_db", "flags"),
 ]
-Revision = Annotated[int, Body(embed=True)]
+Revision = Annotated[int | None, Body(embed=True)]
+"""The one that the tab last saw; None once the user has chosen to save over another tab's changes."""
 CallIds = Annotated[list[CallId], Body(embed=True, max_length=1000)]
 
 
@@ -44,17 +45,17 @@ def contours(opened: TheStudy, call_ids: CallIds) -> Response:
 
 
 @router.post("/edit")
-def edit(opened: TheStudy, edits: list[Edit], revision: Revision) -> Response:
+def edit(opened: TheStudy, edits: list[Edit], revision: Revision = None) -> Response:
     return _answer_change(opened, opened.study.edit(edits, revision=revision))
 
 
 @router.post("/undo")
-def undo(opened: TheStudy, revision: Revision) -> Response:
+def undo(opened: TheStudy, revision: Revision = None) -> Response:
     return _answer_change(opened, opened.study.undo(revision=revision))
 
 
 @router.post("/redo")
-def redo(opened: TheStudy, revision: Revision) -> Response:
+def redo(opened: TheStudy, revision: Revision = None) -> Response:
     return _answer_change(opened, opened.study.redo(revision=revision))
 
 

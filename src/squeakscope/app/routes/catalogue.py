@@ -6,9 +6,11 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Body, Response
 
 from squeakscope.api.catalogue import Question
+from squeakscope.api.teaching import apply_classifier, map_study, teach_classifier
 from squeakscope.app.routes.calls import SHOWN_COLUMNS
 from squeakscope.app.routes.common import Text, TheSession, TheStudy, answer
 from squeakscope.core.calls import KEPT
+from squeakscope.core.errors import StudyError
 from squeakscope.core.progress import Progress
 
 router = APIRouter()
@@ -46,8 +48,6 @@ def make_map(
     session: TheSession, opened: TheStudy, clusters: Annotated[int | None, Body(embed=True)] = None
 ) -> Any:
     def work(progress: Progress) -> None:
-        from squeakscope.api.teaching import map_study
-
         map_study(opened.study, clusters, progress)
 
     return session.jobs.start("Mapping the calls", work, changes_study=True)
@@ -56,9 +56,9 @@ def make_map(
 @router.post("/teach")
 def teach(session: TheSession, opened: TheStudy) -> dict[str, Any]:
     def work(progress: Progress) -> dict[str, Any]:
-        from squeakscope.api.teaching import teach_classifier
-
-        return asdict(teach_classifier(opened.study, progress))
+        lesson = teach_classifier(opened.study, progress)
+        opened.taught = lesson.path
+        return asdict(lesson)
 
     return session.jobs.start("Teaching", work)
 
@@ -66,9 +66,9 @@ def teach(session: TheSession, opened: TheStudy) -> dict[str, Any]:
 @router.post("/teach/apply")
 def apply(session: TheSession, opened: TheStudy, future: Annotated[bool, Body(embed=True)]) -> dict[str, Any]:
     def work(progress: Progress) -> int:
-        from squeakscope.api.teaching import apply_classifier
-
+        if opened.taught is None:
+            raise StudyError("No classifier has been taught yet. Teach one first.")
         opened.edited = True
-        return apply_classifier(opened.study, future=future, progress=progress)
+        return apply_classifier(opened.study, opened.taught, future=future, progress=progress)
 
     return session.jobs.start("Typing the calls", work, changes_study=True)

@@ -12,6 +12,7 @@ from starlette.background import BackgroundTask
 
 import squeakscope
 from squeakscope.api.report import PAGE, report
+from squeakscope.api.run import update_report
 from squeakscope.app.routes.common import Text, TheSession, TheStudy
 from squeakscope.core.errors import StudyError
 from squeakscope.core.progress import Progress
@@ -66,7 +67,7 @@ def write_report(session: TheSession, opened: TheStudy, options: _Options) -> di
         if given := options.model_dump(exclude_none=True):
             report(opened.study.folder, **given, progress=progress)
         else:
-            report(opened.study.folder, progress=progress)
+            update_report(opened.study, progress)
 
     return session.jobs.start("Writing the report", work)
 

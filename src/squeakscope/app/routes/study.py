@@ -62,7 +62,7 @@ def _sheet_notes(sheet: pd.DataFrame | None, recordings: list[str]) -> list[str]
         "In the sheet, but no such recording": match.unmatched_rows,
         "Not in the sheet, so in no group": match.unmatched_files,
     }
-    return [f"{what}: {listed(names, 8)}." for what, names in unmatched.items() if names]
+    return [f"{what}: {listed(names, 5)}." for what, names in unmatched.items() if names]
 
 
 def _audio_files(study: Study) -> tuple[list[str], str]:

@@ -25,6 +25,7 @@ const KEYS = {
     ["Drag PgUp PgDn", "Move in time"],
     ["Alt+Drag", "Move in frequency"],
     ["w", "Show the whole recording"],
+    ["c", "Show or hide contours"],
     ["Double-click", "Zoom to a call"],
     ["Click", "Select a call; then drag it or its edges"],
     ["Ctrl+Click", "Select one more"],

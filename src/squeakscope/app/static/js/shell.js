@@ -4,8 +4,9 @@ import { showHelp } from "./help.js";
 import { post } from "./lib/api.js";
 import { banner, dialog } from "./lib/dialogs.js";
 import { button, empty, fill, h, iconButton } from "./lib/dom.js";
-import { lasting, percent, words } from "./lib/format.js";
+import { lasting, percent, plural, words } from "./lib/format.js";
 import { icon } from "./lib/icons.js";
+import { inAppWords } from "./lib/wording.js";
 import { saving, travel } from "./saving.js";
 import { go, link, on, store } from "./store.js";
 import { stopPolling } from "./sync.js";
@@ -30,14 +31,29 @@ export function buildShell() {
   );
   buildBar();
   buildJobBar();
-  on("ended", ({ errors, state, title }) => {
-    const heading = state === "failed" ? `${title} failed.` : `${title}: some inputs could not be used.`;
+  on("ended", reportErrors);
+}
+
+function reportErrors({ errors, state, title }) {
+  const lines = errors.slice(0, 200).map(inAppWords);
+  const dismiss = button("Dismiss", () => banner("job"));
+  const explain = () => {
+    banner("job");
+    dialog(
+      "What could not be used",
+      lines.map((line) => h("p.note", line)),
+      { wide: true },
+    );
+  };
+  if (!errors.length) banner("job");
+  else if (state === "failed") banner("job", `${title} failed. ${lines[0]}`, dismiss);
+  else
     banner(
       "job",
-      errors.length && [heading, ...errors.slice(0, 200)].join("\n"),
-      button("Dismiss", () => banner("job")),
+      `${title} is done, but ${plural(errors.length, "file")} could not be used.`,
+      button("See why", explain),
+      dismiss,
     );
-  });
 }
 
 function buildBar() {

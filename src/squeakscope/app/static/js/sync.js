@@ -8,7 +8,7 @@ import { emit, store } from "./store.js";
 let timer = 0;
 let asked = 0;
 let stopped = false;
-const waiting = new Map();
+const waiting = [];
 
 export async function poll() {
   clearTimeout(timer);
@@ -20,7 +20,7 @@ export async function poll() {
     const ended = follow(state.job);
     if (!saving.waiting && saving.finished === saves && !state.study?.error) adopt(state.study, ended);
     emit("state");
-    if (ended) waiting.get(ended.number)?.(ended);
+    if (ended) for (const resolve of waiting.splice(0)) resolve(ended);
   } catch (error) {
     if (mine !== asked || stopped) return;
     banner("connection", error.message);
@@ -56,10 +56,14 @@ function follow(job) {
 
 /** Start a job on the server. Resolves, when it has ended, to the job if it is done and otherwise to null. */
 export async function runJob(path, body) {
+  // A brief job, such as the report's, is waited for. An analysis is not: the server says that it is busy.
+  while (store.job?.state === "running" && !store.job.changes_study) await jobEnd();
   store.job = await post(path, body);
-  const ending = new Promise((resolve) => waiting.set(store.job.number, resolve));
+  const { number } = store.job;
+  const ending = jobEnd();
   poll();
   const job = await ending;
-  waiting.delete(job.number);
-  return job.state === "done" ? job : null;
+  return job.number === number && job.state === "done" ? job : null;
 }
+
+const jobEnd = () => new Promise((resolve) => waiting.push(resolve));

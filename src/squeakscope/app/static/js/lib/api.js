@@ -1,5 +1,7 @@
 // Talks to the server.
 
+import { inAppWords } from "./wording.js";
+
 /** A refusal from the server, or status 0 if it could not be reached. */
 export class ApiError extends Error {
   constructor(message, status) {
@@ -33,7 +35,7 @@ export async function request(path, { query, body, signal } = {}) {
   }
   if (!response.ok) {
     const { error } = await response.json().catch(() => ({ error: response.statusText }));
-    throw new ApiError(error, response.status);
+    throw new ApiError(inAppWords(error), response.status);
   }
   return response;
 }

@@ -1,6 +1,5 @@
 // Colours of spectrograms and of categories.
 
-import { clamp } from "./dom.js";
 import { preferences } from "./preferences.js";
 
 // The scale of the server's pixels; see dsp/picture.py.
@@ -19,6 +18,12 @@ const CATEGORIES =
 export const categoryColour = (index) =>
   index < CATEGORIES.length ? `#${CATEGORIES[index]}` : `hsl(${(index * 137.5) % 360} 55% 48%)`;
 
+const KNEE = 0.6;
+
+/** From 0 to 1. It bends over near the top, so that loud calls keep their detail beside faint ones. */
+const shade = (level) =>
+  level < KNEE ? Math.max(level, 0) : 1 - (1 - KNEE) * Math.exp((KNEE - level) / (1 - KNEE));
+
 let table = { key: "" };
 
 /** The colour of each pixel value under the current preferences. A new object whenever they change. */
@@ -30,7 +35,7 @@ export function colourTable() {
   const bytes = new Uint8ClampedArray(256 * 4).fill(255);
   for (let value = 0; value < 256; value++) {
     const db = value / STEPS_PER_DB + LOWEST_DB;
-    const place = clamp((db - darkDb) / Math.max(brightDb - darkDb, 1), 0, 1) * (stops.length - 1);
+    const place = shade((db - darkDb) / Math.max(brightDb - darkDb, 1)) * (stops.length - 1);
     const below = Math.min(Math.floor(place), stops.length - 2);
     for (let part = 0; part < 3; part++) {
       const [from, to] = [below, below + 1].map((stop) => parseInt(stops[stop].substr(2 * part, 2), 16));

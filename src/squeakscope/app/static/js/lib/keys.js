@@ -7,6 +7,7 @@ export function bindKeys(actions, signal) {
   const press = (event) => {
     if (event.target.matches(TYPING) || document.querySelector("dialog[open]") || event.altKey) return;
     if (event.target.matches("select, [type=range]") && event.key.length > 1) return;
+    if (event.key === "Escape" && document.querySelector(":popover-open")) return;
     // The digit row gives digits on every layout, also where they need Shift.
     const digit = /^Digit(\d)$/.exec(event.code)?.[1];
     const plain = event.key.length === 1 ? event.key.toLowerCase() : event.key;

@@ -25,11 +25,10 @@ export async function show(root, query, signal) {
   let about = await get("report");
   if (!about.analysed) return noCallsYet(root, "report", signal);
   const [toolbar, body] = [h(".toolbar"), h(".pane")];
-  let due = false;
 
   async function write(options = {}) {
     await save(() => {});
-    due = store.job?.state === "running";
+    const due = store.job?.state === "running" && store.job.changes_study;
     if (due && Object.keys(options).length === 0)
       return draw("This report will be brought up to date when the work in hand has ended.");
     body.ariaBusy = "true";
@@ -94,7 +93,6 @@ export async function show(root, query, signal) {
   }
 
   on("reload", () => write(), signal);
-  on("ended", (job) => due && !job.changes_study && setTimeout(write), signal);
   drawToolbar();
   fill(
     body,
@@ -165,7 +163,7 @@ async function exportCalls(formats) {
   ];
   if (!(await dialog("Export calls", content, { action: "Export", wide: true }))) return;
   const job = await runJob("export", choice);
-  if (!job) return;
+  if (!job?.result) return;
   const download = h(
     "a.button",
     { href: address("export"), download: "" },

@@ -4,6 +4,7 @@ import { get, toRows } from "../lib/api.js";
 import { button, fill, h, iconButton, select, setOptions } from "../lib/dom.js";
 import { count, plural } from "../lib/format.js";
 import { bindKeys } from "../lib/keys.js";
+import { prefer, preferences } from "../lib/preferences.js";
 import { callFacts, typeName, verdictBadge } from "../review/facts.js";
 import { judging } from "../review/judging.js";
 import { Review } from "../review/session.js";
@@ -44,6 +45,7 @@ export async function show(root, query, signal) {
       "]": () => review.stepRecording(1),
       d: () => review.setTool("draw"),
       s: () => review.startSplit(),
+      c: () => prefer({ contours: !preferences.contours }),
       m: () => review.merge(),
       p: () => review.play(),
       "Ctrl+a": () => selection.set(table.rows),

@@ -111,23 +111,18 @@ function teachingCard() {
 async function teach() {
   const lesson = (await runJob("teach"))?.result;
   if (!lesson) return;
-  const { examples, recall, accuracy, left_out: leftOut, path } = lesson;
+  const { summary, types, left_out: leftOut, path } = lesson;
   let future = true;
   const content = [
-    h(
-      "p",
-      accuracy === null
-        ? "All the examples come from one recording, so it could not be tested on others."
-        : `Tested on recordings that it had not learnt from, it agreed with you on ${percent(accuracy)} of calls.`,
-    ),
+    h("p", summary),
     smallTable(
-      ["Type", "#Examples", "#Recognised"],
-      examples.map(([name, calls], index) => [name, count(calls), percent(recall[index])]),
+      ["Type", "#Examples", "#Agreement with you (F1)"],
+      types.map(([name, calls, f1]) => [name, count(calls), percent(f1)]),
     ),
     leftOut.length > 0 &&
       h(
         "p.note",
-        `It has not learnt ${leftOut.join(", ")}, with under ${FEWEST} checked calls each. Unchecked calls of those types will be given another.`,
+        `It has not learnt ${leftOut.join(", ")}, with under ${FEWEST} checked calls each. Unchecked calls of those types will become another type, or unsure.`,
       ),
     h(
       "p.muted",

@@ -26,7 +26,11 @@ export function contourLayer(viewer) {
 
   return (context, plot) => {
     if (!preferences.contours || plot.end - plot.start > LONGEST_VIEW_S) return;
-    const calls = viewer.visibleBoxes().filter((call) => call.status === "kept");
+    const calls = viewer
+      .visibleBoxes()
+      .filter(
+        (call) => call.status === "kept" && call.channel === (viewer.tiles?.source.channel ?? call.channel),
+      );
     for (const call of calls) if (kept.get(call)) drawContour(context, plot, kept.get(call));
     const missing = calls.filter((call) => !kept.has(call));
     if (missing.length && !loading) load(missing.slice(0, AT_ONCE));

@@ -70,7 +70,7 @@ export function judging(chosen, signal, around = (act) => act()) {
     fill(
       types,
       keyed.map(({ key, name, meaning }) => chip(key, name, meaning, byKey(key))),
-      chip("t", "other…", "Any other type, or a new one", () => askLabel(chosen())),
+      chip("t", "other", "Any other type, or a new one", () => askLabel(chosen())),
     );
   };
   on("types", drawTypes, signal);

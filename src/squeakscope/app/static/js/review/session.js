@@ -36,10 +36,18 @@ export class Review extends EventTarget {
       split: (call, time) => this.#split(call, time),
     };
     this.viewer = new Viewer(editor, signal);
+    this.viewer.view.anchor = () => {
+      const [call] = this.selection.among(this.viewer.visibleBoxes());
+      return call ? middle(call) : this.viewer.view.middle;
+    };
     this.viewer.layers.push(contourLayer(this.viewer), drawPlayhead);
     this.table = new CallTable(
       this.selection,
-      { reveal: (call) => this.#reveal(call), reshape: editor.reshape },
+      {
+        reveal: (call) => this.#reveal(call),
+        reshape: editor.reshape,
+        channels: recordings.some(({ channels }) => channels > 1),
+      },
       signal,
     );
     this.selection.addEventListener("change", () => this.#changed());

@@ -37,7 +37,7 @@ export class CallTable {
   #count = h("span.muted.grow.clip.number");
   #all = h("input", { type: "checkbox", "aria-label": "Select all listed calls" });
 
-  /** `actions` has `reveal(call)` and `reshape(call, changes)`. */
+  /** `actions` has `reveal(call)` and `reshape(call, changes)`, and says whether to list `channels`. */
   constructor(selection, actions, signal) {
     this.selection = selection;
     const onclick = (call, event) => {
@@ -98,7 +98,7 @@ export class CallTable {
     this.#count.textContent = `${listed}${plural(this.#calls.length, "call")}, ${count(checked)} checked`;
   }
 
-  #columns({ reshape }) {
+  #columns({ reshape, channels }) {
     const number = (name, title, format, width) => ({
       title,
       width,
@@ -132,6 +132,7 @@ export class CallTable {
         editText: (call) => call.label,
         edit: (call, text) => setLabel([call], text),
       },
+      ...(channels ? [number("channel", "Channel", String, 70)] : []),
       edge("start_s", "Start s", seconds, 1),
       edge("end_s", "End s", seconds, 1),
       edge("low_hz", "Low kHz", khz, 1000),

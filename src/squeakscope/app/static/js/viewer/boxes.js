@@ -38,7 +38,7 @@ export function rectangle(plot, box) {
   };
 }
 
-/** Boxes that were found on another channel than the one shown say so. */
+/** Boxes that were found on another channel than the one shown are faint, and say so. */
 export function drawBoxes(context, plot, boxes, isSelected, channel) {
   const colours = boxColours();
   if (boxes.length > CROWD) {
@@ -52,6 +52,8 @@ export function drawBoxes(context, plot, boxes, isSelected, channel) {
     const state = verdict(box);
     const selected = isSelected(box);
     context.strokeStyle = context.fillStyle = colours[state];
+    const elsewhere = channel && box.channel && box.channel !== channel ? ` ch ${box.channel}` : "";
+    context.globalAlpha = elsewhere && !selected ? 0.4 : 1;
     context.lineWidth = selected ? 2 : 1;
     context.setLineDash(state === "rejected" || state === "noise" ? [4, 3] : []);
     context.strokeRect(
@@ -60,13 +62,13 @@ export function drawBoxes(context, plot, boxes, isSelected, channel) {
       Math.round(right - left),
       Math.round(bottom - top),
     );
-    const elsewhere = channel && box.channel && box.channel !== channel ? ` (channel ${box.channel})` : "";
     if (labelled || selected) context.fillText((box.label ?? "") + elsewhere, left, top - 4);
     if (!selected) continue;
     context.fillStyle = colours.selected;
     for (const x of [left, right]) for (const y of [top, bottom]) context.fillRect(x - 3, y - 3, 7, 7);
   }
   context.setLineDash([]);
+  context.globalAlpha = 1;
 }
 
 /** Too many boxes to outline: a mark for each pixel column that holds any. */
@@ -86,9 +88,9 @@ export function drawMarks(context, plot, boxes, top, height, isSelected = () => 
 }
 
 export function drawContour(context, plot, { time_s: times, frequency_hz: frequencies }) {
-  Object.assign(context, { strokeStyle: colourTable().light ? "#e4572e" : "#2ff5e0", lineWidth: 1.6 });
+  Object.assign(context, { strokeStyle: colourTable().light ? "#e4572e" : "#0a9dff", lineWidth: 2 });
   // Dotted, so that the call shows through.
-  context.setLineDash([1.6, 4]);
+  context.setLineDash([2.5, 3.5]);
   context.beginPath();
   times.forEach((time, index) => {
     const joined =

@@ -45,7 +45,7 @@ export function displayMenu() {
       select(palettes, preferences.palette, (palette) => prefer({ palette })),
     ),
     field("Hide background", slider("darkDb", -10, 20), "Further right hides more of the noise."),
-    field("Loudest shade", slider("brightDb", 12, 75), "Further left makes faint calls stronger."),
+    field("Range", slider("brightDb", 12, 75), "Further left makes faint calls stronger."),
     checkbox("Show contours", preferences.contours, (contours) => prefer({ contours })),
     button("Restore defaults", () => {
       prefer();

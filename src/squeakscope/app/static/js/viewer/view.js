@@ -13,6 +13,9 @@ export class View extends EventTarget {
   /** The view never leaves these. */
   limits = { start: 0, end: 1, high: 125000 };
 
+  /** The time that keys and buttons zoom about. */
+  anchor = () => this.middle;
+
   get span() {
     return this.end - this.start;
   }
@@ -45,7 +48,7 @@ export class View extends EventTarget {
   }
 
   /** Multiply the span, holding one time still. */
-  zoom(factor, time = this.middle) {
+  zoom(factor, time = this.anchor()) {
     const allowed = Math.max(factor, SHORTEST_S / this.span);
     this.show(time + (this.start - time) * allowed, time + (this.end - time) * allowed);
   }

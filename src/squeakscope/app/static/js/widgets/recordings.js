@@ -1,7 +1,9 @@
 // The table of a study's recordings.
 
+import { dialog } from "../lib/dialogs.js";
 import { h } from "../lib/dom.js";
 import { clock, count, fixed, khz, words } from "../lib/format.js";
+import { inAppWords } from "../lib/wording.js";
 import { go } from "../store.js";
 import { Grid } from "./grid.js";
 
@@ -37,7 +39,7 @@ export function recordingsGrid(signal) {
     );
   const remarks = ({ error, flags }) =>
     error
-      ? h("span.problem.clip", { title: error }, error.replace(/^.*?\.\w+: /, ""))
+      ? h("span.failure", { title: inAppWords(error) }, words(error.replace(/^.*?\.\w+: /, "")))
       : flags
           .split(";")
           .filter(Boolean)
@@ -72,7 +74,14 @@ export function recordingsGrid(signal) {
       show: remarks,
     },
   ];
-  const onclick = ({ recording, status: state }) => state === "ok" && go("review", { recording });
+  const onclick = ({ recording, status: state, error }) => {
+    if (state === "ok") go("review", { recording });
+    else if (error)
+      dialog("This file could not be used", [
+        h("p.note", inAppWords(error)),
+        h("p", "It counts as missing, not as silent."),
+      ]);
+  };
   return new Grid(
     "Recordings",
     columns,

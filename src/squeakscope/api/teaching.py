@@ -1,0 +1,98 @@
+"""Learning from the contours that a study holds: the call map, and a classifier of the user's own types."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from squeakscope.classification.clusters import assign_clusters, find_clusters
+from squeakscope.classification.contour import predict_types
+from squeakscope.classification.embedding import map_contours
+from squeakscope.core.contour import Contour
+from squeakscope.core.progress import Progress, no_progress
+from squeakscope.core.schemes import UNSURE
+from squeakscope.io.models import read_model, write_model
+from squeakscope.pipeline.recipe import build_recipe
+from squeakscope.study import Retype, Study
+from squeakscope.training.contour import fit_contour_classifier
+from squeakscope.training.examples import MIN_EXAMPLES
+
+MAX_MAPPED = 10_000
+MAX_EXAMPLES_A_TYPE = 1000
+_CALLS_A_PASS = 10_000
+_COLUMNS = ["call_id", "recording", "label", "reviewed", "harmonic_fraction"]
+
+
+@dataclass(frozen=True)
+class Lesson:
+    path: Path
+    summary: str
+    types: list[tuple[str, int, float]]
+    """Each type learnt, with its number of examples and its F1 in cross-validation."""
+    left_out: list[str]
+    """Types in use that have too few reviewed calls."""
+
+
+def map_study(study: Study, clusters: int | None = None, progress: Progress = no_progress) -> None:
+    """Store a cluster for every kept call, and a place on the map for up to MAX_MAPPED drawn at random."""
+    calls = study.calls(columns=["call_id"])
+    mapped = calls.sample(min(len(calls), MAX_MAPPED), random_state=0)
+    contours = study.contours(mapped["call_id"])
+    model = find_clusters(contours, clusters, progress=progress)
+    calls.loc[mapped.index, ["x", "y"]] = map_contours(contours, progress=progress)
+    numbers = [
+        assign_clusters(model, own) for _, own in _passes(study, calls, "Grouping the calls", progress)
+    ]
+    study.set_clusters(calls.assign(cluster=np.concatenate(numbers)))
+
+
+def teach_classifier(study: Study, progress: Progress = no_progress) -> Lesson:
+    """Learn the types of the reviewed kept calls, and save the classifier in the study under a new name."""
+    calls = study.calls(columns=_COLUMNS)
+    calls = calls[~calls["label"].isin(("", UNSURE))]
+    counts = calls.groupby("label")["reviewed"].sum()
+    enough = counts >= MIN_EXAMPLES
+    examples = calls[calls["reviewed"] & calls["label"].isin(counts.index[enough])]
+    examples = examples.sample(frac=1, random_state=0).groupby("label").head(MAX_EXAMPLES_A_TYPE).sort_index()
+    model = fit_contour_classifier(examples, study.contours(examples["call_id"]), progress=progress)
+    paths = (study.folder / "models" / f"taught-{number}.sqm" for number in itertools.count(1))
+    path = next(path for path in paths if not path.exists())
+    write_model(model, path)
+    training = model.about["training"]
+    types = [(name, count, training["f1"][name]) for name, count in training["examples"].items()]
+    return Lesson(path, model.about["summary"], types, counts.index[~enough].tolist())
+
+
+def apply_classifier(study: Study, path: Path, *, future: bool, progress: Progress = no_progress) -> int:
+    """Type the kept calls that nobody has reviewed, as one undoable step, and count those that change.
+
+    With `future`, later analyses of the study use the classifier too.
+    """
+    model = read_model(path, "classifier", "contour")
+    calls = study.calls(columns=_COLUMNS)
+    labels: list[str] = []
+    scores: list[float] = []
+    calls = calls[~calls["reviewed"]]
+    for part, contours in _passes(study, calls, "Typing the calls", progress):
+        typed = predict_types(model, part, contours)
+        labels += typed.label
+        scores += typed.score.tolist()
+    if labels:
+        ids = tuple(calls["call_id"].tolist())
+        study.edit([Retype(call_ids=ids, labels=tuple(labels), scores=tuple(scores), scheme=typed.scheme)])
+    if future:
+        study.set_recipe(build_recipe(settings=study.recipe_settings(), classifier=path))
+    return int((calls["label"] != labels).sum())
+
+
+def _passes(
+    study: Study, calls: pd.DataFrame, task: str, progress: Progress
+) -> Iterator[tuple[pd.DataFrame, list[Contour]]]:
+    """The calls with their contours, a bounded number at a time."""
+    for first in range(0, len(calls), _CALLS_A_PASS):
+        progress(task, first, len(calls))
+        part = calls.iloc[first : first + _CALLS_A_PASS]
+        yield part, study.contours(part["call_id"])

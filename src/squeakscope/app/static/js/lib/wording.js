@@ -1,0 +1,14 @@
+// The library's messages give remedies for the command line. Here they name the same things in the app.
+
+const REMEDIES = [
+  [/with --sample-rate/g, "under Settings, General"],
+  [/a longer --bin/g, "longer time bins under More options"],
+  [/with --sheet/g, "on the study's page"],
+  [/with --audio( FOLDER)?/g, "and choose the folder of their recordings"],
+  [/with --model FILE\.mat/g, "as the model under Settings"],
+  [/with `convert --column`/g, "under “Name the columns myself”"],
+  [/with `squeakscope run`/g, "with “New study”"],
+  [/Run `squeakscope train classifier[^`]*`/g, "Teach it on the Types page"],
+];
+
+export const inAppWords = (message) => REMEDIES.reduce((text, [from, to]) => text.replace(from, to), message);

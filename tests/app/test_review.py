@@ -1,0 +1,168 @@
+"""Reviewing calls in a real browser, checked against what the study then holds."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.app.driving import drag, point, press, saved, spectrogram, visit
+
+RECORDING = "pup1.wav"
+MARKUP = '<img src=x onerror="alert(1)">&amp;'
+
+
+@pytest.fixture
+def review(page):
+    visit(page, "Review")
+    expect(page.locator(".inspector .position")).to_contain_text("1 of")
+    expect(page.locator(".type-keys").get_by_label("up", exact=True)).to_be_visible()
+    return page
+
+
+def calls(study):
+    return study.calls(RECORDING, all_rows=True)
+
+
+def view(page):
+    page.evaluate("new Promise(requestAnimationFrame)")
+    return [float(number) for number in spectrogram(page).get_attribute("data-view").split(",")]
+
+
+def test_keys_judge_step_play_and_undo(review, study):
+    press(review, "a", "r", "7", "ArrowRight", "q", "e", "-")
+    after = calls(study)
+    assert after["status"][:4].tolist() == ["kept", "rejected", "kept", "kept"]
+    assert after["label"][2:4].tolist() == ["ui", "h"]
+    assert after["reviewed"].tolist() == [True] * 4 + [False] * (len(after) - 4)
+    press(review, "Control+z")
+    expect(review.locator(".toast")).to_contain_text("Undone")
+    assert not calls(study)["reviewed"][3]
+    press(review, "Control+y")
+    assert calls(study)["label"][3] == "h"
+
+    with review.expect_response("**/sound?*") as slowed:
+        review.keyboard.press("p")
+    assert len(slowed.value.body()) / 4 / 48_000 == pytest.approx(
+        10 * (after["duration_s"][3] + 0.04), rel=0.01
+    )
+    review.keyboard.press("?")
+    expect(review.get_by_role("dialog")).to_contain_text("Accept, and go to the next call")
+
+
+def test_boxes_are_resized_split_merged_moved_and_drawn_and_measurements_follow(review, study):
+    press(review, "e", "z")
+    before = calls(study)
+    call = before.iloc[1]
+    middle_s, middle_hz = (call.start_s + call.end_s) / 2, (call.low_hz + call.high_hz) / 2
+    review.mouse.move(*point(review, middle_s, middle_hz))
+    press(review, "s")
+    halves = calls(study)[1:3]
+    assert halves["end_s"].tolist() == pytest.approx([middle_s, call.end_s], abs=0.002)
+    assert halves["mean_hz"].nunique() == 2
+
+    review.keyboard.down("Shift")
+    drag(review, point(review, call.start_s - 0.004, 120_000), point(review, call.end_s + 0.004, 10_000))
+    review.keyboard.up("Shift")
+    press(review, "m")
+    assert calls(study)["mean_hz"].tolist() == pytest.approx(before["mean_hz"].tolist(), rel=0.01)
+
+    right, y = point(review, call.end_s, middle_hz)
+    drag(review, (right + 3, y), (point(review, middle_s, 0)[0] + 3, y))
+    saved(review)
+    assert calls(study)["mean_hz"][1] == pytest.approx(halves["mean_hz"][1], rel=0.01)
+    expect(review.locator(".inspector .facts")).to_contain_text(
+        f"{calls(study)['duration_s'][1] * 1000:.1f} ms"
+    )
+
+    inside = point(review, (call.start_s + middle_s) / 2, middle_hz)
+    drag(review, inside, (inside[0] - 20, inside[1]))
+    saved(review)
+    assert calls(study)["start_s"][1] < call.start_s - 0.004
+
+    press(review, "Escape", "d")
+    drag(
+        review,
+        point(review, middle_s + 0.002, call.high_hz + 3000),
+        point(review, call.end_s, call.low_hz - 3000),
+    )
+    saved(review)
+    assert len(calls(study)) == len(before) + 1
+    assert calls(study)["mean_hz"][2] == pytest.approx(halves["mean_hz"][2], rel=0.02)
+
+
+def test_zooming_holds_the_pointer_and_reaches_both_extremes(review):
+    review.mouse.move(*map(round, point(review, time_s := view(review)[0] + 0.3, 50_000)))
+    for _ in range(12):
+        review.mouse.wheel(0, -200)
+    review.wait_for_function("document.querySelector('.span').textContent === '5 ms'")
+    assert view(review)[0] < time_s < view(review)[1]
+    review.keyboard.press("w")
+    assert view(review) == pytest.approx([0, 4, 0, 125_000])
+
+
+def test_the_table_sorts_filters_and_edits(review, study):
+    before = calls(study)
+    rows = review.locator(".grid-window .grid-row")
+    review.get_by_role("button", name="Duration ms").click()
+    shortest = before.loc[before["duration_s"].idxmin()]
+    expect(rows.first).to_contain_text(f"{shortest.start_s:.3f}")
+    rows.first.get_by_text(f"{shortest.end_s:.3f}").dblclick(delay=40)
+    review.keyboard.type(f"{shortest.end_s + 0.01:.3f}\n")
+    saved(review)
+    assert study.calls_by_id([shortest.call_id])["end_s"][0] == pytest.approx(
+        shortest.end_s + 0.01, abs=0.001
+    )
+
+    review.get_by_label("Type", exact=True).select_option("f")
+    review.get_by_label("Select all listed calls").check()
+    press(review, "r")
+    after = calls(study)
+    assert (after["status"] == "rejected").tolist() == (after["label"] == "f").tolist()
+
+
+def test_a_failed_save_is_shown_and_kept_until_it_works(review, study, tabs):
+    database = study.database.path
+    moved = database.rename(database.with_name("away"))
+    review.keyboard.press("r")
+    review.keyboard.press("r")
+    expect(review.get_by_role("alert").filter(has_text="not saved")).to_contain_text("2 changes not saved")
+    expect(review.locator(".saving")).to_have_text("Not saved")
+    moved.rename(database)
+    review.get_by_role("button", name="Try again").click()
+    saved(review)
+    assert calls(study)["status"][:3].tolist() == ["rejected", "rejected", "kept"]
+    tabs.errors[:] = [error for error in tabs.errors if "status of 400" not in error]
+
+
+def test_two_tabs_do_not_overwrite_each_other_unseen(review, study, tabs):
+    other = tabs.new_page()
+    other.goto(review.url)
+    expect(other.locator(".inspector .position")).to_contain_text("1 of")
+    other.route("**/api/state?*", lambda route: None)
+    press(review, "7")
+    other.keyboard.press("r")
+    expect(other.get_by_role("alert")).to_contain_text("changed in another tab")
+    assert calls(study)["status"][0] == "kept"
+    other.get_by_role("button", name="Save mine as well").click()
+    expect(review.locator(".inspector .badge")).to_have_text("Rejected")
+    assert calls(study).loc[0, ["label", "status"]].tolist() == ["ui", "rejected"]
+    tabs.errors[:] = [error for error in tabs.errors if "status of 409" not in error]
+
+
+def test_users_text_stays_text(review, study):
+    review.keyboard.press("t")
+    review.get_by_role("dialog").get_by_label("Type").fill(MARKUP)
+    review.keyboard.press("Enter")
+    expect(review.locator(".inspector h2")).to_have_text(MARKUP)
+    visit(review, "Study")
+    review.get_by_label("Name", exact=True).fill(MARKUP)
+    review.get_by_role("button", name="Add a field").click()
+    review.get_by_label("Field name").fill("Room")
+    review.get_by_label("Field type").select_option("integer")
+    review.get_by_label("Field value").fill("12")
+    review.get_by_label("Notes").fill(MARKUP)
+    for section in ("Gallery", "Types"):
+        visit(review, section)
+        expect(review.locator("main").get_by_text(MARKUP).first).to_be_visible()
+        assert review.locator("main img, #bar img").count() == 0
+    expect(review.locator("#bar strong")).to_have_text(MARKUP)
+    saved(review)
+    assert (study.info.notes, study.info.fields[0].value, calls(study)["label"][0]) == (MARKUP, 12, MARKUP)
