@@ -7,18 +7,22 @@ from squeakscope.dsp.compiled import compiled
 from squeakscope.measurement.shape import find_extremes, find_jumps, smooth_between
 
 _SMOOTHING_POINTS = 2
-# A rat's trill has a spike every 4 to 20 ms, and its troughs are often silent.
-_SPIKE_GAP_S = 0.0025
-_LONGEST_SPIKE_S = 0.012
-_LONGEST_CYCLE_S = 0.032
+# A rat's syllables are parted by a step of about half a mouse's jump, or by a pause with loud edges.
+_STEP_SHARE = 0.55
 _PAUSE_S = 0.0045
 _ABRUPT_DB = 13.0
-_HOOK_SHARE = 0.06
+_HOOK_SHARE = 0.05
 _LONGEST_HOOK_POINTS = 4
-_STEP_SHARE = 0.7
-_CREST_SHARE = 1.0
-_TROUGH_SHARE = 1.5
+# A trill has a spike every 4 to 25 ms. Its troughs are often silent, which leaves short pieces and arches.
+_SPIKE_GAP_S = 0.0025
+_LONGEST_SPIKE_S = 0.012
+_LONGEST_ARCH_S = 0.02
+_LONGEST_CYCLE_S = 0.032
 _OWN_CYCLES = 0.75
+# As shares of the swing: the height of a crest, the height of an arch, and the depth of a trough.
+_CREST_SHARE = 0.75
+_ARCH_SHARE = 0.4
+_TROUGH_SHARE = 1.5
 
 
 @compiled
@@ -60,7 +64,8 @@ def _find_spikes(time_s: Floats, hz: Floats, jumps: Bools, swing_hz: float) -> F
             continue
         piece = hz[first:stop]
         extremes = find_extremes(piece, _CREST_SHARE * swing_hz)
-        is_short = time_s[stop - 1] - time_s[first] < _LONGEST_SPIKE_S
+        length_s = time_s[stop - 1] - time_s[first]
+        is_short = length_s < _LONGEST_SPIKE_S
         before = count
         for k in range(len(extremes)):
             at, is_inner = extremes[k], 0 < k < len(extremes) - 1
@@ -69,7 +74,10 @@ def _find_spikes(time_s: Floats, hz: Floats, jumps: Bools, swing_hz: float) -> F
                 spikes_s[count] = time_s[first + at]
                 count += 1
         top = piece.argmax()
-        if is_short and count == before:
+        is_arch = (
+            piece[top] - max(piece[0], piece[-1]) > _ARCH_SHARE * swing_hz and length_s < _LONGEST_ARCH_S
+        )
+        if (is_short or is_arch) and count == before:
             spikes_s[count] = time_s[first + top]
             count += 1
         before_hz, after_hz = hz[max(first - 1, 0)], hz[min(stop, len(hz) - 1)]

@@ -8,7 +8,7 @@ from squeakscope.classification.outline import mouse_outline, rat_outline
 from squeakscope.core.contour import Contour
 from squeakscope.core.schemes import UNSURE
 from squeakscope.core.settings import Settings
-from squeakscope.measurement.shape import JUMP_HZ
+from squeakscope.measurement.shape import JUMP_HZ, SWING_HZ
 
 _ULTRASHORT_S, _SHORT_S, _RAT_SHORT_S = 0.005, 0.010, 0.012
 _TRILL_SPIKES = 3
@@ -18,7 +18,7 @@ _CLEAR_DB = 12.0
 
 
 class RulesSettings(Settings):
-    swing_hz: float = Field(5000, gt=0, description="A rise or fall must exceed this to count.")
+    swing_hz: float = Field(SWING_HZ, gt=0, description="A rise or fall must exceed this to count.")
     jump_hz: float = Field(JUMP_HZ, gt=0, description="The least step in frequency that is a jump.")
     harmonic_fraction: float = Field(
         0.15, gt=0, le=1, description="A mouse call is h if a harmonic shows along this share of it."

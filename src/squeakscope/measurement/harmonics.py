@@ -8,10 +8,11 @@ from squeakscope.measurement.peaks import PITCH, POWER, WIDTH, local_background
 from squeakscope.measurement.ridge import piece_end
 
 # A line below a piece is its fundamental if it shows in most frames and is at most 22 dB weaker.
-_SHOWN_RATIO = 2.0
+_SHOWN_RATIO = 2.4
 _WEAKEST_FUNDAMENTAL = 0.006
-_HARMONIC_RATIO = 3.0
-_BESIDE_SHARE = 0.7
+_STRONGEST_SUBHARMONIC = 0.03
+# A harmonic shows if it stands this far above its surroundings in most of seven points, at most 45 dB down.
+_HARMONIC_RATIO = 3.8
 _WEAKEST_HARMONIC = 3e-5
 _SMOOTHING_POINTS = 3
 
@@ -22,10 +23,7 @@ def line_at(ratio: Floats, floor: Floats, column: float) -> tuple[float, float]:
     centre = int(column + 0.5)
     if centre < 1 or centre >= len(ratio) - 1:
         return 0.0, 0.0
-    beside = 0.0
-    for step in range(4, 7):
-        beside += ratio[max(centre - step, 0)] + ratio[min(centre + step, len(ratio) - 1)]
-    background = max(local_background(ratio, centre), _BESIDE_SHARE * beside / 6)
+    background = local_background(ratio, centre)
     height = 0.4 * ratio[centre] + 0.3 * (ratio[centre - 1] + ratio[centre + 1])
     power = 0.0
     for at in range(centre - 1, centre + 2):
@@ -41,34 +39,46 @@ def fold_to_fundamental(
 
     A fundamental too faint to give peaks of its own still shows when its frames are taken together.
     """
-    first = 0
+    first = np.intp(0)
     while first < len(track):
         stop = piece_end(track, first)
-        divisor = 1
-        for trial in range(2, 4):
-            shown, own, below = 0, 0.0, 0.0
-            for i in range(first, stop):
-                if track[i, PITCH] >= trial * (lowest + 4):
-                    height, power = line_at(ratio[frames[i]], floor, track[i, PITCH] / trial - first_bin)
-                    shown += height > _SHOWN_RATIO
-                    below += power
-                own += track[i, POWER]
-            if shown >= 2 + 0.5 * (stop - first) and below > _WEAKEST_FUNDAMENTAL * own:
-                divisor = trial
+        divisor = _find_divisor(track[first:stop], frames[first:stop], ratio, floor, first_bin, lowest)
         if divisor > 1:
             _divide(track, frames, first, stop, divisor, ratio, floor, first_bin)
         first = stop
     # Where the fundamental fades or is masked, its harmonic may carry on alone.
-    first = 0
+    first = np.intp(0)
     while first < len(track):
         stop = piece_end(track, first)
         for inner, outer in ((first, first - 1), (stop - 1, stop)):
             if 0 <= outer < len(track) and _continues_harmonic(
                 track, frames, inner, outer, ratio, floor, first_bin
             ):
-                _divide(track, frames, first, stop, 2, ratio, floor, first_bin)
+                _divide(track, frames, first, stop, 2.0, ratio, floor, first_bin)
                 break
         first = stop
+
+
+@compiled
+def _find_divisor(
+    piece: Floats, frames: Ints, ratio: Floats, floor: Floats, first_bin: int, lowest: float
+) -> float:
+    """Which harmonic a piece follows: 1, 2 or 3."""
+    for divisor in (3.0, 2.0):
+        shown, own, below, above = 0, 0.0, 0.0, 0.0
+        for i in range(len(piece)):
+            pitch, row = piece[i, PITCH] / divisor, ratio[frames[i]]
+            own += piece[i, POWER]
+            if pitch >= lowest + 4:
+                height, power = line_at(row, floor, pitch - first_bin)
+                shown += height > _SHOWN_RATIO
+                below += power
+                above += line_at(row, floor, piece[i, PITCH] + pitch - first_bin)[1] if shown else 0.0
+        # A loud call's period may double, which adds two faint lines of like power, at ½ and 1½ of its pitch.
+        is_subharmonic = below < _STRONGEST_SUBHARMONIC * own and 0.125 * below < above < 8 * below
+        if shown >= 2 + 0.5 * len(piece) and below > _WEAKEST_FUNDAMENTAL * own and not is_subharmonic:
+            return divisor
+    return 1.0
 
 
 @compiled
@@ -77,7 +87,9 @@ def _continues_harmonic(
 ) -> bool:
     """Whether point `upper` is an octave above its neighbour `lower`, which has a harmonic of like power."""
     gap = abs(frames[upper] - frames[lower])
-    if abs(track[upper, PITCH] - 2 * track[lower, PITCH]) > min(4.0 + 2 * gap, 16.0):
+    if abs(track[upper, PITCH] - 2 * track[lower, PITCH]) > min(
+        4.0 + 2 * gap + 2 * track[upper, WIDTH], 16.0
+    ):
         return False
     away = lower - upper
     shown = 0
@@ -94,7 +106,7 @@ def _divide(
     frames: Ints,
     first: int,
     stop: int,
-    divisor: int,
+    divisor: float,
     ratio: Floats,
     floor: Floats,
     first_bin: int,
@@ -108,16 +120,23 @@ def _divide(
 
 
 @compiled
-def harmonic_fraction(track: Floats, frames: Ints, ratio: Floats, floor: Floats, first_bin: int) -> float:
+def harmonic_fraction(
+    track: Floats, frames: Ints, ratio: Floats, floor: Floats, first_bin: int, ceiling: float
+) -> float:
     """The share of a track's points with a line at twice their pitch.
 
-    The third harmonic is left aside, because an overloaded recorder makes one from any loud call.
+    The third harmonic is left aside, because a recorder near overload makes one from any loud call. Points
+    with more power than `ceiling` were clipped, which can make any harmonic, so none counts there.
     """
     count = len(track)
     shown = np.zeros(count, np.int64)
     for i in range(count):
         height, power = line_at(ratio[frames[i]], floor, 2 * track[i, PITCH] - first_bin)
-        shown[i] = height > _HARMONIC_RATIO and power > _WEAKEST_HARMONIC * track[i, POWER]
+        shown[i] = (
+            height > _HARMONIC_RATIO
+            and power > _WEAKEST_HARMONIC * track[i, POWER]
+            and track[i, POWER] < ceiling
+        )
     total = 0
     for i in range(count):
         first, stop = max(i - _SMOOTHING_POINTS, 0), min(i + _SMOOTHING_POINTS + 1, count)

@@ -8,7 +8,7 @@ from squeakscope.core.arrays import Columns, Floats
 from squeakscope.core.boxes import Boxes
 from squeakscope.core.calls import MEASURE_COLUMNS
 from squeakscope.core.contour import Contour
-from squeakscope.core.schemes import BAND_LIMIT_HZ
+from squeakscope.core.schemes import BAND_LIMIT_HZ, band_of
 from squeakscope.dsp.block import Block
 from squeakscope.dsp.ultrasound import block_floor, noise_floor, ultrasound_power
 from squeakscope.measurement.tracing import trace_box
@@ -19,6 +19,8 @@ AUDIBLE_RATE = 48_000
 _FULL_SCALE = 0.999
 _CLIPPED_SAMPLES = 3
 _EDGE_S = 0.0021
+_SNR = MEASURE_COLUMNS.index("snr_db")
+_FEEBLE_DB = 8.0
 # A box made from a contour reaches this far beyond it, so that it holds the whole line.
 _MARGIN_HZ = 250.0
 
@@ -40,15 +42,11 @@ def measure_calls(block: Block, boxes: Boxes) -> tuple[Columns, list[Contour]]:
     low = np.where(np.isnan(boxes.low_hz), columns["min_hz"] - _MARGIN_HZ, boxes.low_hz)
     high = np.where(np.isnan(boxes.high_hz), columns["max_hz"] + _MARGIN_HZ, boxes.high_hz)
     # The fundamental's own box decides, lest a harmonic or padding lift an alarm call into the high band.
-    middle = np.where(np.isnan(columns["min_hz"]), low + high, columns["min_hz"] + columns["max_hz"]) / 2
-    unknown = "low" if block.sample_rate <= 2 * BAND_LIMIT_HZ else ""
-    band = np.where(np.isnan(middle), unknown, np.where(middle > BAND_LIMIT_HZ, "high", "low"))
-    described = {
-        "low_hz": low,
-        "high_hz": high,
-        "band": band.astype(object),
-        "flags": np.array(flags, object),
-    }
+    untraced = np.isnan(columns["min_hz"])
+    band = band_of(np.where(untraced, low, columns["min_hz"]), np.where(untraced, high, columns["max_hz"]))
+    if block.sample_rate <= 2 * BAND_LIMIT_HZ:
+        band[:] = "low"
+    described = {"low_hz": low, "high_hz": high, "band": band, "flags": np.array(flags, object)}
     return described | columns, contours
 
 
@@ -68,11 +66,14 @@ def _measure_box(
     if least == most:
         return Contour.empty(), ["digital_silence"]
     # Floating-point files may go beyond full scale unharmed.
-    is_clipped = _FULL_SCALE <= max(most, -least) < 1.001
-    flags = ["clipped"] if is_clipped and (np.abs(samples) >= _FULL_SCALE).sum() >= _CLIPPED_SAMPLES else []
+    is_clipped = (
+        _FULL_SCALE <= max(most, -least) < 1.001
+        and (np.abs(samples) >= _FULL_SCALE).sum() >= _CLIPPED_SAMPLES
+    )
+    flags = ["clipped"] if is_clipped else []
     if block.sample_rate <= AUDIBLE_RATE:
         return Contour.empty(), ["audible_rate", *flags]
-    contour, overlaps = _trace(block, start_s, end_s, low_hz, high_hz, values)
+    contour, overlaps = _trace(block, start_s, end_s, low_hz, high_hz, bool(is_clipped), values)
     if not len(contour):
         return contour, ["no_contour", *flags]
     if contour.time_s[0] < _EDGE_S or contour.time_s[-1] > block.recording.duration_s - _EDGE_S:
@@ -81,7 +82,13 @@ def _measure_box(
 
 
 def _trace(
-    block: Block, start_s: float, end_s: float, low_hz: float, high_hz: float, values: Floats
+    block: Block,
+    start_s: float,
+    end_s: float,
+    low_hz: float,
+    high_hz: float,
+    is_clipped: bool,
+    values: Floats,
 ) -> tuple[Contour, bool]:
     power, floor = block.shared(ultrasound_power), block.shared(block_floor)
     count = len(power.values)
@@ -90,11 +97,14 @@ def _trace(
     stop = min(max(math.floor((end_s - power.start_s) / power.hop_s + 0.5) + 1, first), count)
     low_hz, high_hz = sorted((low_hz if low_hz > 0 else 0.0, high_hz if high_hz > 0 else math.inf))
     axes = (power.start_s, power.hop_s, power.low_hz, power.bin_hz)
-    place = (axes, float(block.sample_rate), (first, stop, low_hz, high_hz))
+    place = (axes, float(block.sample_rate), (first, stop, low_hz, high_hz), is_clipped)
     *points, overlaps = trace_box(power.values, floor, *place, True, values)
-    if not len(points[0]):
+    if not values[_SNR] > _FEEBLE_DB:
         # A steady call that outlasts its box, or that fills the whole recording, was taken for a machine.
-        fills = stop - first > 0.9 * count
-        floor = noise_floor(power.with_values(floor[None])) if fills else floor
-        *points, overlaps = trace_box(power.values, floor, *place, False, values)
+        if stop - first > 0.9 * count:
+            floor = noise_floor(power.with_values(floor[None]))
+        trial = np.full_like(values, np.nan)
+        *steady, beside = trace_box(power.values, floor, *place, False, trial)
+        if len(steady[0]) > 2 * len(points[0]):
+            points, overlaps, values[:] = steady, beside, trial
     return Contour(*points), overlaps

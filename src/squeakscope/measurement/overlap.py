@@ -12,6 +12,7 @@ _LEAST_CONTRAST = 1.8
 _WEAKEST = 0.01
 _APART_BINS = 7.0
 _ECHO_FRAMES = 40
+_ECHO_POWER = 0.4
 _HIGHEST_MULTIPLE = 7
 
 
@@ -50,6 +51,9 @@ def _is_explained(peak: Floats, track: Floats, point: int, rate_bins: float) -> 
     if peak[FADED] > -0.7:
         for i in range(max(point - _ECHO_FRAMES, 0), point):
             multiple = max(np.rint(peak[PITCH] / track[i, PITCH]), 1)
-            if abs(peak[PITCH] - multiple * track[i, PITCH]) < 3:
+            if (
+                abs(peak[PITCH] - multiple * track[i, PITCH]) < 3
+                and peak[POWER] < _ECHO_POWER * track[i, POWER]
+            ):
                 return True
     return False

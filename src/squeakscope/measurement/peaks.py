@@ -5,30 +5,39 @@ import numpy as np
 from squeakscope.core.arrays import Floats, Ints
 from squeakscope.dsp.compiled import compiled
 
-# What is held about a peak. PITCH is its frequency in bins counted from 0 Hz, so that harmonics are
-# multiples. HEIGHT and CONTRAST are the natural logs of its height over the floor and over its surroundings. FADED is the log of how much
-# louder its bins were a moment ago: above zero for an echo, below zero for sound that has just arrived.
-# STARTS is 1 where a track begins a new piece.
-PITCH, POWER, WIDTH, HEIGHT, CONTRAST, FADED, STARTS = range(7)
+# What is held about a peak:
+PITCH = 0
+"""Its frequency in bins counted from 0 Hz, so that harmonics are multiples."""
+POWER, WIDTH = 1, 2
+"""Its power above the floor, and the standard deviation of that power in bins."""
+HEIGHT, CONTRAST = 3, 4
+"""The natural logs of its height over the floor and over the bins around it."""
+FADED = 5
+"""The log of how much louder its bins were lately: above zero for an echo, below for a fresh sound."""
+STARTS = 6
+"""1 where a track begins a new piece."""
 FIELDS = 7
 MAX_PEAKS = 8
 
 _LEAST_RATIO = 2.2
+_DYNAMIC_RANGE = 1e-5
+# The smoothing weights of the bins one, two and three away.
 _NEAR = 0.85
 _MIDDLE = 0.6
 _FAR = 0.3
-_DYNAMIC_RANGE = np.float32(1e-5)
-# A peak is compared with these bins on each side, which lie beyond the smear of the fastest trill.
+# A peak is compared with these bins on each side, which lie beyond the smear of a fast trill.
 _FLANK_FROM, _FLANK_TO = 8, 24
-_REACH_BINS = 8
-# What a bin held lately is forgotten at this rate a frame: more slowly than a cage's echo dies away.
-_MEMORY = 0.93
-_QUIETER_FLANK = 1.4
-_SKIRT = 0.2
-_BASE = 0.1
-_EDGE_RATIO = 2.5
-# Columns below this lie on the slope of audible noise.
+_QUIETER_FLANK = 2.0
+# Columns below this lie on the slope of audible noise, where the louder flank is no echo.
 _SLOPE_COLUMNS = 36
+# A peak ends at a valley, at this share of its height, or near the floor. Its base is left out of its centroid.
+_REACH_BINS = 8
+_SKIRT = 0.2
+_EDGE_RATIO = 2.5
+_BASE = 0.1
+# What a bin held lately is forgotten at this rate a frame: more slowly than a cage's echo dies away.
+_MEMORY = 0.95
+_MEMORABLE_CONTRAST = 1.3
 _CHUNK_FRAMES, _CHUNKS_A_SIDE = 10, 8
 
 
@@ -114,8 +123,13 @@ def find_peaks(ratio: Floats, floor: Floats, first_bin: int, lowest: float) -> t
             here[slot, PITCH], here[slot, HEIGHT] = first_bin + centroid, np.log(smooth[i])
             here[slot, CONTRAST], here[slot, FADED] = contrast, faded
         for i in range(bins):
-            remembered = lately[i] * np.float32(_MEMORY)
-            lately[i] = smooth[i] if smooth[i] > remembered else remembered
+            lately[i] *= np.float32(_MEMORY)
+        # Only clear peaks are remembered, or a call would seem to be the echo of any click before it.
+        for k in range(counts[frame]):
+            if here[k, CONTRAST] > _MEMORABLE_CONTRAST:
+                centre = int(here[k, PITCH]) - first_bin
+                for i in range(max(centre - _REACH_BINS, 0), min(centre + _REACH_BINS + 2, bins)):
+                    lately[i] = max(lately[i], smooth[i])
     return peaks, counts
 
 

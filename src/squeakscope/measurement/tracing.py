@@ -1,4 +1,7 @@
-"""The compiled pass that traces and measures one box."""
+"""The compiled pass that traces and measures one box.
+
+Numba's cache watches this file only. After changing a function that it calls, delete `__pycache__` here.
+"""
 
 import numpy as np
 
@@ -8,11 +11,13 @@ from squeakscope.measurement.harmonics import fold_to_fundamental, harmonic_frac
 from squeakscope.measurement.overlap import has_second_voice
 from squeakscope.measurement.peaks import PITCH, POWER, find_peaks, nearby_floor
 from squeakscope.measurement.pruning import prune_track
-from squeakscope.measurement.ridge import best_track, score_peaks
+from squeakscope.measurement.ridge import best_track
+from squeakscope.measurement.scores import score_peaks
 from squeakscope.measurement.summary import HARMONIC, summarise_course, summarise_power
 
 LOWEST_HZ = 16_000.0
 """No fundamental is sought below this, unless the whole box lies lower."""
+_CLIPPED_POWER = 0.5
 
 
 @compiled
@@ -22,13 +27,14 @@ def trace_box(
     axes: tuple[float, float, float, float],
     sample_rate: float,
     box: tuple[int, int, float, float],
+    is_clipped: bool,
     use_nearby: bool,
     values: Floats,
 ) -> tuple[Floats, Floats, Floats, bool]:
     """A contour's times, frequencies and levels, and whether a second voice overlaps it. Fills `values`.
 
     `axes` is the spectrogram's start_s, hop_s, low_hz and bin_hz. `box` is the first frame, one past the
-    last, low_hz and high_hz.
+    last, low_hz and high_hz. `use_nearby` counts as noise whatever sounds steadily on both sides of the box.
     """
     start_s, hop_s, first_hz, bin_hz = axes
     first, stop, low_hz, high_hz = box
@@ -42,6 +48,7 @@ def trace_box(
             out[i] = row[i] / noise[i]
     peaks, counts = find_peaks(ratio, noise, first_bin, lowest)
     scores = score_peaks(peaks, counts, low_hz / bin_hz, high_hz / bin_hz)
+    # Numba would compile the function again for each literal True or False.
     track, frames = best_track(peaks, counts, scores, np.bool_(True))
     track, frames = prune_track(track, frames)
     fold_to_fundamental(track, frames, ratio, noise, first_bin, lowest)
@@ -61,5 +68,6 @@ def trace_box(
         return time_s, hz, level_db, False
     summarise_course(time_s, hz, level_db, values)
     summarise_power(track, frames, ratio, noise, first_bin, bin_hz, full_scale, values)
-    values[HARMONIC] = harmonic_fraction(track, frames, ratio, noise, first_bin)
+    ceiling = _CLIPPED_POWER * full_scale if is_clipped else np.inf
+    values[HARMONIC] = harmonic_fraction(track, frames, ratio, noise, first_bin, ceiling)
     return time_s, hz, level_db, has_second_voice(peaks, counts, track, frames, rate_bins)

@@ -1,0 +1,74 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from squeakscope.classification.contour import predict_types
+from squeakscope.core.contour import Contour
+from squeakscope.core.errors import ModelError
+from squeakscope.training.contour import ContourTraining, fit_contour_classifier
+from tests.classification.repertoire import SHAPES, contours_of, write_cohort
+
+QUICK = ContourTraining(trees=30)
+
+
+@pytest.fixture(scope="module")
+def model():
+    return fit_contour_classifier(*contours_of(20), QUICK)
+
+
+def test_new_calls_get_the_taught_types(model):
+    calls, contours = contours_of(150, seed=1)
+    labels = predict_types(model, calls, contours)
+    assert np.mean(labels.label == calls["label"]) > 0.98
+    assert np.median(labels.score) > 0.9
+    assert "1.00 in 5-fold cross-validation by recording" in model.about["summary"]
+
+
+def test_an_untaught_shape_and_an_empty_contour_are_unsure(model):
+    calls, contours = contours_of(20, shapes={"trill": lambda x: 8 * np.sin(35 * x)})
+    assert set(predict_types(model, calls, [*contours[1:], Contour.empty()]).label) == {"unsure"}
+
+
+def test_labels_that_mean_nothing_score_at_chance_and_are_unsure():
+    calls, contours = contours_of(30)
+    calls["label"] = np.random.default_rng(0).permutation(calls["label"].to_numpy())
+    model = fit_contour_classifier(calls, contours, QUICK)
+    assert model.about["training"]["macro_f1"] < 0.45
+    assert predict_types(model, *contours_of(30, seed=1)).label.count("unsure") > 90
+
+
+def test_copies_in_one_group_do_not_inflate_the_score():
+    calls, contours = contours_of(15, shapes=dict.fromkeys("ab", SHAPES["ramp"]))
+    copies = pd.concat([calls.assign(group=calls.index, recording=copy) for copy in range(3)])
+    assert fit_contour_classifier(copies, contours * 3, QUICK).about["training"]["macro_f1"] < 0.75
+
+
+def test_one_recording_is_scored_with_a_warning():
+    calls, contours = contours_of(6)
+    assert "flatters" in fit_contour_classifier(calls.assign(recording="a"), contours, QUICK).about["summary"]
+
+
+@pytest.mark.parametrize("name", ["children", "feature", "shares", "examples", "roots"])
+def test_a_damaged_model_is_refused(model, name):
+    array = model.arrays[name]
+    damaged = array + 10_000 if name == "roots" else array[::-1] if name == "children" else array[..., :-1]
+    with pytest.raises(ModelError, match="Train it again"):
+        predict_types(replace(model, arrays=model.arrays | {name: damaged}), *contours_of(1))
+
+
+def test_train_then_classify_another_cohort(cli, tmp_path):
+    taught, later = write_cohort(tmp_path / "taught", 3), write_cohort(tmp_path / "later", 1, seed=1)
+    status, printed = cli("train", "classifier", taught, "-o", tmp_path / "own.sqm", "--set", "trees=30")
+    assert status == 0 and "Learnt 4 types from 36 calls" in printed
+    assert cli("classify", later, "-o", tmp_path / "calls.csv", "--classifier", tmp_path / "own.sqm")[0] == 0
+    assert list(pd.read_csv(tmp_path / "calls.csv")["label"]) == list(SHAPES) * 3
+    status, printed = cli("classify", later, "-o", tmp_path / "calls.csv", "--classifier", "contour")
+    assert status == 1 and "train classifier" in printed
+
+
+def test_audible_recordings_are_sent_to_other_methods(cli, tmp_path):
+    table = write_cohort(tmp_path, 2)
+    status, printed = cli("train", "classifier", table, "-o", tmp_path / "own.sqm", "--sample-rate", 44_100)
+    assert status == 1 and "--method bootsnap" in printed
