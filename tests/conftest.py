@@ -1,3 +1,4 @@
+import importlib
 import os
 from pathlib import Path
 
@@ -13,6 +14,14 @@ settings.load_profile("quick")
 def unavailable(reason):
     """Skip a test whose data or tool is absent, unless this run must be complete."""
     (pytest.fail if os.environ.get("SQUEAKSCOPE_REQUIRE_ALL") else pytest.skip)(reason)
+
+
+def needs(module):
+    """Import a module that comes with an extra."""
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError:
+        return unavailable(f"{module} is not installed")
 
 
 @pytest.fixture(scope="session")
