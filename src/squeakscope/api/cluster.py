@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -21,7 +22,7 @@ from squeakscope.pipeline.executors import local_workers
 from squeakscope.pipeline.given_calls import describe_calls
 from squeakscope.pipeline.recipe import build_recipe
 
-Table = str | Path | pd.DataFrame
+Table: TypeAlias = str | Path | pd.DataFrame
 _PICTURES = (".png", ".svg", ".pdf")
 
 

@@ -19,6 +19,7 @@ from squeakscope.io.models import Model
 MAX_CLUSTERS = 200
 _MOST_AUTOMATIC = 15
 _CALLS_A_CLUSTER = 4
+_CLEAR_SILHOUETTE = 0.5
 _FITTED_CALLS, _COMPARED_CALLS = 20_000, 2000
 _ROWS_A_PASS = 10_000
 
@@ -49,7 +50,9 @@ def find_clusters(
             progress("Choosing the number of clusters", trial - 2, most - 1)
             members = _k_means(compared, trial, seed)[1]
             silhouettes[trial] = float(silhouette_score(distances, members, metric="precomputed"))
-        count = max(silhouettes, key=lambda trial: silhouettes[trial])
+        # Any continuum halves fairly well, which says little, so two clusters must be clear to be chosen.
+        is_vague = most > 2 and silhouettes[2] < _CLEAR_SILHOUETTE
+        count = max(range(3 if is_vague else 2, most + 1), key=lambda trial: silhouettes[trial])
     centres, members = _k_means(features, count, seed)
     order = np.argsort(-np.bincount(members, minlength=count), kind="stable")
     training = {"calls": len(features), "seed": seed, "silhouettes": [*map(list, silhouettes.items())]}

@@ -40,7 +40,7 @@ def shape_features(contours: Sequence[Contour]) -> Floats:
     course = course - course.mean(axis=1, keepdims=True)
     course /= (course.std(axis=1, keepdims=True) + _FLAT_KHZ) * np.sqrt(COURSE_POINTS)
     jumpiness, windiness = np.clip((step - 5) / 7, 0, 1), np.log(np.maximum(winding, 2))
-    return np.column_stack([course, 0.2 * np.log(length_s), 0.5 * np.log(pitch), 0.7 * jumpiness, windiness])
+    return np.column_stack([course, 0.35 * np.log(length_s), 0.5 * np.log(pitch), 0.7 * jumpiness, windiness])
 
 
 def type_features(contours: Sequence[Contour], harmonic_fraction: Floats) -> Floats:

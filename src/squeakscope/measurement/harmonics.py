@@ -39,7 +39,7 @@ def fold_to_fundamental(
 
     A fundamental too faint to give peaks of its own still shows when its frames are taken together.
     """
-    first = np.intp(0)
+    first = int(np.intp(0))  # A literal 0 would make Numba compile each callee twice.
     while first < len(track):
         stop = piece_end(track, first)
         divisor = _find_divisor(track[first:stop], frames[first:stop], ratio, floor, first_bin, lowest)
@@ -47,7 +47,7 @@ def fold_to_fundamental(
             _divide(track, frames, first, stop, divisor, ratio, floor, first_bin)
         first = stop
     # Where the fundamental fades or is masked, its harmonic may carry on alone.
-    first = np.intp(0)
+    first = int(np.intp(0))
     while first < len(track):
         stop = piece_end(track, first)
         for inner, outer in ((first, first - 1), (stop - 1, stop)):

@@ -10,7 +10,8 @@ from squeakscope.core.calls import MEASURE_COLUMNS
 from squeakscope.core.contour import Contour
 from squeakscope.core.schemes import BAND_LIMIT_HZ, band_of
 from squeakscope.dsp.block import Block
-from squeakscope.dsp.ultrasound import block_floor, noise_floor, ultrasound_power
+from squeakscope.dsp.floor import noise_floor
+from squeakscope.dsp.ultrasound import block_floor, ultrasound_power
 from squeakscope.measurement.tracing import trace_box
 
 AUDIBLE_RATE = 48_000

@@ -36,7 +36,7 @@ def has_second_voice(peaks: Floats, counts: Ints, track: Floats, frames: Ints, r
                 found += 1
     if found < _LEAST_FRAMES:
         return False
-    return len(best_track(peaks, counts, scores, np.bool_(False))[1]) >= _LEAST_FRAMES
+    return len(best_track(peaks, counts, scores, np.inf)[1]) >= _LEAST_FRAMES
 
 
 @compiled

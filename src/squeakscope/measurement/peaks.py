@@ -78,9 +78,10 @@ def local_background(ratio: Floats, centre: int) -> float:
         lower += below[i]
     for i in range(len(above)):
         upper += above[i]
+    one, other = float(lower), float(upper)
     if len(below) < 4 or len(above) < 4:
-        return max((lower + upper) / max(len(below) + len(above), 1), 1.0)
-    one, other = lower / len(below), upper / len(above)
+        return max((one + other) / max(len(below) + len(above), 1), 1.0)
+    one, other = one / len(below), other / len(above)
     if centre < _SLOPE_COLUMNS:
         return max(0.5 * (one + other), 1.0)
     # The louder side may hold the call's own echo, so it counts for little.
@@ -146,7 +147,7 @@ def _smooth(row: Floats, smooth: Floats) -> float:
         )
         smooth[i + 3] = scale * (row[i + 3] + sides)
         total += row[i + 3]
-    return total
+    return float(total)
 
 
 @compiled

@@ -27,7 +27,7 @@ def prune_track(track: Floats, frames: Ints) -> tuple[Floats, Ints]:
     """The points that are left, as views of the same arrays, which are overwritten."""
     track, frames = _without_noisy_ends(track, frames)
     keep = np.zeros(len(track), np.bool_)
-    first = np.intp(0)
+    first = int(np.intp(0))  # A literal 0 would make Numba compile each callee twice.
     while first < len(track):
         end = piece_end(track, first)
         start, stop = _direct_part(track, frames, first, end)

@@ -7,7 +7,7 @@ from squeakscope.dsp.compiled import compiled
 from squeakscope.measurement.peaks import FIELDS, MAX_PEAKS, PITCH, STARTS, WIDTH
 
 # Costs are on the scale of the peaks' scores. A new piece costs more after a wide leap or a long silence.
-_NEW_PIECE_COST = 3.5
+NEW_PIECE_COST = 3.5
 _OCTAVE_COST = 3.0
 _PAUSE_COST = 0.05
 # Within a piece, each missing frame costs, and so does each bin by which it bends.
@@ -22,11 +22,11 @@ _LEAST_TOTAL = 0.75
 
 
 @compiled
-def best_track(peaks: Floats, counts: Ints, scores: Floats, may_break: bool) -> tuple[Floats, Ints]:
+def best_track(peaks: Floats, counts: Ints, scores: Floats, new_piece_cost: float) -> tuple[Floats, Ints]:
     """The peaks on the best path, as points × fields, and their frames.
 
     A path may begin and end anywhere. It is made of smooth pieces and pays for each after the first;
-    without `may_break` it has only one.
+    at an infinite cost it has only one.
     """
     totals = np.empty((len(peaks), MAX_PEAKS), np.float32)
     slopes = np.empty((len(peaks), MAX_PEAKS), np.float32)
@@ -37,10 +37,10 @@ def best_track(peaks: Floats, counts: Ints, scores: Floats, may_break: bool) -> 
         for k in range(counts[frame]):
             total, origin, slope, starts = 0.0, -1, 0.0, True
             pitch, width = peaks[frame, k, PITCH], peaks[frame, k, WIDTH]
-            if may_break and before > _NEW_PIECE_COST:
+            if before > new_piece_cost:
                 earlier, j = divmod(before_node, MAX_PEAKS)
                 leap = max(pitch / peaks[earlier, j, PITCH], peaks[earlier, j, PITCH] / pitch) - 1
-                cost = _NEW_PIECE_COST + _OCTAVE_COST * leap + _PAUSE_COST * min(frame - earlier, 50)
+                cost = new_piece_cost + _OCTAVE_COST * leap + _PAUSE_COST * min(frame - earlier, 50)
                 if before > cost:
                     total, origin = before - cost, before_node
             for gap in range(1, min(_LONGEST_GAP_FRAMES, frame) + 1):

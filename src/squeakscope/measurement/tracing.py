@@ -11,7 +11,7 @@ from squeakscope.measurement.harmonics import fold_to_fundamental, harmonic_frac
 from squeakscope.measurement.overlap import has_second_voice
 from squeakscope.measurement.peaks import PITCH, POWER, find_peaks, nearby_floor
 from squeakscope.measurement.pruning import prune_track
-from squeakscope.measurement.ridge import best_track
+from squeakscope.measurement.ridge import NEW_PIECE_COST, best_track
 from squeakscope.measurement.scores import score_peaks
 from squeakscope.measurement.summary import HARMONIC, summarise_course, summarise_power
 
@@ -48,8 +48,7 @@ def trace_box(
             out[i] = row[i] / noise[i]
     peaks, counts = find_peaks(ratio, noise, first_bin, lowest)
     scores = score_peaks(peaks, counts, low_hz / bin_hz, high_hz / bin_hz)
-    # Numba would compile the function again for each literal True or False.
-    track, frames = best_track(peaks, counts, scores, np.bool_(True))
+    track, frames = best_track(peaks, counts, scores, NEW_PIECE_COST)
     track, frames = prune_track(track, frames)
     fold_to_fundamental(track, frames, ratio, noise, first_bin, lowest)
 

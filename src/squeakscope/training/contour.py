@@ -9,7 +9,7 @@ from pydantic import Field
 
 from squeakscope.classification.contour import MIN_SCORE, Forest, calibrated
 from squeakscope.classification.features import FEATURES_VERSION, squared_distances, type_features
-from squeakscope.core.arrays import Floats, Ints
+from squeakscope.core.arrays import Bools, Floats, Ints
 from squeakscope.core.contour import Contour
 from squeakscope.core.errors import AudioError, TableError
 from squeakscope.core.progress import Progress, no_progress
@@ -70,7 +70,7 @@ def fit_contour_classifier(
     check_labels(calls["label"])
     features = type_features(contours, calls["harmonic_fraction"].to_numpy(np.float64))
     traced = np.isfinite(features).all(axis=1)
-    _check_traced(calls["label"], traced.tolist())
+    _check_traced(calls["label"], np.asarray(traced))
     calls, features = calls[traced], features[traced]
     targets, types = pd.factorize(calls["label"], sort=True)
     folds, split = _plan_folds(calls, targets, settings.folds, seed)
@@ -111,7 +111,7 @@ def fit_contour_classifier(
     return Model("classifier", "contour", about, arrays=asdict(forest))
 
 
-def _check_traced(labels: pd.Series, traced: list[bool]) -> None:
+def _check_traced(labels: pd.Series, traced: Bools) -> None:
     if labels.nunique() > MAX_TYPES:
         raise TableError(
             f"The table has {labels.nunique()} types, but {MAX_TYPES} at most can be learnt. Merge some."
