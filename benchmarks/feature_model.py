@@ -1,7 +1,8 @@
-"""The feature model on guinea-pig calls: its speed, its accuracy on unseen recordings, and the paper's experiments.
+"""The feature model on guinea-pig calls: speed, accuracy on unseen recordings, and the paper's experiments.
 
-Name parts to run only those: speed, accuracy, gammatone, hair-cell. The last simulates about 1,900 s of sound
-through the hair cell, which takes over two hours of processor time until it is cached, so it must be named.
+Name parts to run only those: speed, accuracy, ultrasound, gammatone, hair-cell. The last plays about
+1,900 s of sound through the hair cell, which takes over two hours of processor time until it is cached,
+so it must be named.
 """
 
 import subprocess
@@ -16,12 +17,15 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import roc_auc_score
 
+import squeakscope
 from benchmarks.common import DATA, best_time, print_table
+from squeakscope.classification.listening import best_types
 from squeakscope.evaluation.classification import score_labels
 from squeakscope.experiments.design import MANIPULATIONS, ExperimentSettings
 from squeakscope.experiments.exemplars import choose_category
 from squeakscope.experiments.listening import run_trials
 from squeakscope.experiments.stimuli import plan_experiment
+from squeakscope.io.audio import write_audio
 from squeakscope.io.tables import load_calls, write_calls
 from squeakscope.perception.changes import add_noise
 from squeakscope.perception.cochleagram import FrontEnd, cochleagram
@@ -30,6 +34,7 @@ from squeakscope.perception.matching import TemplateBank
 from squeakscope.perception.saved import listener_of
 from squeakscope.perception.sounds import read_sound
 from squeakscope.pipeline.executors import local_workers
+from squeakscope.simulation.scene import SceneSettings, simulate_scene
 from squeakscope.stats.go_no_go import noise_curve, shortest_segment_s
 from squeakscope.training import TRAINERS, TrainingJob
 from squeakscope.training.examples import check_examples
@@ -129,10 +134,8 @@ def unseen_scores(folds, ear):
                 listener = listener_of(trained(fold, method, ear))
                 strength = np.array([listener.respond(sound).strength for sound in heard])
                 mean = strength.mean(axis=2)
-                is_sure = (mean.max(axis=1) > 0) | (method != "mif")
-                predicted.setdefault(method, []).extend(
-                    np.where(is_sure, np.array(TYPES)[mean.argmax(axis=1)], "unsure")
-                )
+                scores = listener.probabilities(mean) if method == "mif" else mean
+                predicted.setdefault(method, []).extend(best_types(listener, scores))
                 for label, sets in zip(TYPES, strength.transpose(1, 2, 0), strict=True):
                     areas.setdefault(method, []).extend(
                         roc_auc_score(calls["label"] == label, s) for s in sets
@@ -207,16 +210,37 @@ def experiments(ear, folds):
     print_table(f"Mean d′ in the experiments ({ear}, {len(folds)} of the folds)", rows)
 
 
+def ultrasound():
+    """Simulated mouse calls of three shapes, at any pitch."""
+    shapes = ("up", "d", "f")
+    settings = SceneSettings(duration_s=8, calls_per_s=6, labels=shapes, snr_db=(20, 35), conditions="clean")
+    with tempfile.TemporaryDirectory() as scratch:
+        tables, rows = [], []
+        for seed in range(12):
+            scene, path = simulate_scene(settings, seed), Path(scratch) / f"{seed}.wav"
+            write_audio(path, scene.recording.samples, scene.recording.sample_rate)
+            tables.append(scene.calls[scene.calls["label"].isin(shapes)].assign(recording=str(path)))
+        seen, unseen = pd.concat(tables[:9]), pd.concat(tables[9:])
+        for method in ("mif", "spectrum-svm", "contour"):
+            squeakscope.train("classifier", seen, model := Path(scratch) / f"{method}.sqm", method=method)
+            f1 = score_labels(
+                unseen["label"], squeakscope.classify(unseen, classifier=model)["label"]
+            ).macro_f1
+            rows.append({"Method": method, "Trained on": len(seen), "Tested on": len(unseen), "Macro F1": f1})
+    print_table("Simulated ultrasonic calls: rising, falling and flat", rows)
+
+
 PARTS = {
     "speed": lambda: (matching_speed(), command_speed()),
     "accuracy": accuracy,
+    "ultrasound": ultrasound,
     "gammatone": lambda: experiments("gammatone", [0]),
     "hair-cell": lambda: (accuracy([0], "hair-cell"), experiments("hair-cell", [0])),
 }
 
 
 def main(parts=()):
-    for part in parts or ("speed", "accuracy", "gammatone"):
+    for part in parts or ("speed", "accuracy", "ultrasound", "gammatone"):
         PARTS[part]()
 
 

@@ -72,7 +72,9 @@ def test_the_baseline_is_the_standardised_linear_machine(calls, tmp_path):
 
 
 def test_ultrasonic_calls_within_a_recording_are_learnt(tmp_path):
-    settings = SceneSettings(duration_s=12, labels=("up", "d", "f"), snr_db=(20, 35), conditions="clean")
+    settings = SceneSettings(
+        duration_s=20, calls_per_s=6, labels=("up", "d"), snr_db=(20, 35), conditions="clean"
+    )
     tables = []
     for seed in (0, 1):
         scene = simulate_scene(settings, seed)

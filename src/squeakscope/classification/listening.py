@@ -25,17 +25,19 @@ class ListenerSettings(Settings):
         return self
 
 
-def strongest_types(batch: CallBatch, listener: Listener, floor: float) -> tuple[list[str], Floats]:
-    """Each call's strongest type and its strength, averaged over the instantiations.
-
-    A call is `unsure`, with no strength, if it is silent or no type rises above the floor.
-    """
+def mean_strengths(batch: CallBatch, listener: Listener) -> Floats:
+    """Calls × types, averaged over the instantiations. A silent call has NaN."""
     recording = batch.block.recording
     listener.front_end.check_rate(recording.sample_rate, recording.name)
-    labels, strengths = [UNSURE] * len(batch), np.full(len(batch), np.nan)
-    for index, times in enumerate(zip(batch.columns["start_s"], batch.columns["end_s"], strict=True)):
-        heard = cochleagram(cut_sound(recording, *times, batch.block.channel), listener.front_end)
-        strength = listener.respond(heard).strength.mean(axis=1)
-        if heard.any() and strength.max() > floor:
-            labels[index], strengths[index] = listener.types[strength.argmax()], strength.max()
-    return labels, strengths
+    strengths = np.full((len(batch), len(listener.types)), np.nan)
+    spans = zip(batch.columns["start_s"], batch.columns["end_s"], strict=True)
+    for index, (start_s, end_s) in enumerate(spans):
+        heard = cochleagram(cut_sound(recording, start_s, end_s, batch.block.channel), listener.front_end)
+        if heard.any():
+            strengths[index] = listener.respond(heard).strength.mean(axis=1)
+    return strengths
+
+
+def best_types(listener: Listener, scores: Floats) -> list[str]:
+    """The type with the highest score for each call, or `unsure` where they are NaN."""
+    return [UNSURE if np.isnan(row).any() else listener.types[row.argmax()] for row in scores]

@@ -1,14 +1,17 @@
 """Type calls by their most informative features (Kar et al. 2022)."""
 
+from typing import cast
+
 from pydantic import Field
 
 from squeakscope.classification import CallBatch, Classifier, Labels
-from squeakscope.classification.listening import ListenerSettings, strongest_types
+from squeakscope.classification.listening import ListenerSettings, best_types, mean_strengths
+from squeakscope.perception.features import FeatureModel
 from squeakscope.perception.saved import read_listener
 
 
 class MifSettings(ListenerSettings):
-    min_score: float = Field(
+    min_strength: float = Field(
         0,
         ge=0,
         lt=1,
@@ -17,9 +20,10 @@ class MifSettings(ListenerSettings):
 
 
 def type_by_features(batch: CallBatch, settings: MifSettings) -> Labels:
-    """The type whose features are most fully present. The score is the share of its weight detected."""
-    labels, shares = strongest_types(batch, read_listener(str(settings.model), "mif"), settings.min_score)
-    return Labels(labels, shares.clip(0, 1), "own")
+    """The most probable type, given how fully each type's features are present."""
+    listener = cast(FeatureModel, read_listener(str(settings.model), "mif"))
+    probabilities = listener.probabilities(mean_strengths(batch, listener), settings.min_strength)
+    return Labels(best_types(listener, probabilities), probabilities.max(axis=1), "own")
 
 
 METHOD = Classifier(

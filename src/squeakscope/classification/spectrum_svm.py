@@ -3,14 +3,14 @@
 import numpy as np
 
 from squeakscope.classification import CallBatch, Classifier, Labels
-from squeakscope.classification.listening import ListenerSettings, strongest_types
+from squeakscope.classification.listening import ListenerSettings, best_types, mean_strengths
 from squeakscope.perception.saved import read_listener
 
 
 def type_by_spectrum(batch: CallBatch, settings: ListenerSettings) -> Labels:
     """The type whose machine has the widest margin. A margin is no confidence, so there is no score."""
-    labels, _ = strongest_types(batch, read_listener(str(settings.model), "spectrum-svm"), -np.inf)
-    return Labels(labels, np.full(len(batch), np.nan), "own")
+    listener = read_listener(str(settings.model), "spectrum-svm")
+    return Labels(best_types(listener, mean_strengths(batch, listener)), np.full(len(batch), np.nan), "own")
 
 
 METHOD = Classifier(

@@ -22,8 +22,11 @@ _UNCHANGED = {"snr": np.inf, **dict.fromkeys(RATIOS, 1.0)}
 
 
 def read_trials(table: str | Path | pd.DataFrame) -> pd.DataFrame:
-    """The trials in the order they were run, as `animal`, `day`, `session`, `manipulation`, `value`,
-    `stimulus` and `response`. Days and sessions are numbers, and 1 where the table has none."""
+    """The trials in the order they were run.
+
+    The columns are `animal`, `day`, `session`, `manipulation`, `value`, `stimulus` and `response`. Days and
+    sessions are numbers. Without days each session is a day, and without sessions each day is one.
+    """
     name, given = _open(table, _NEEDED)
     if "animal" not in given:
         given = given.rename(columns={"instantiation": "animal"})
@@ -35,6 +38,11 @@ def read_trials(table: str | Path | pd.DataFrame) -> pd.DataFrame:
     for column in ("day", "session", "trial"):
         trials[column] = _order(given[column], trials["animal"], name) if column in given else 1
     trials[["manipulation", "value"]] = _conditions(given, name)
+    if "day" not in given:
+        trials["day"] = trials["session"]
+    # Numbers that start again within a session cannot order it, so the rows' order stands.
+    if trials.duplicated(["animal", "day", "session", "manipulation", "trial"]).any():
+        trials["trial"] = 1
     for column in ("stimulus", "response"):
         trials[column] = _text(given[column]).str.lower().str.replace(r"[-_ ]", "", regex=True).map(_ANSWERS)
         _refuse(trials[column].isna(), given[column], name, "Write go or no-go, or 1 or 0.")

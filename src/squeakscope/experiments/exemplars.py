@@ -64,7 +64,8 @@ def choose_category(
             f"The table has {len(rows)} calls labelled {label!r}, and an experiment needs at least 2. "
             f"Its labels are: {listed(sorted(set(labels) - {''}))}."
         )
-    known, gaps = set(trained_on), []
+    known = set(trained_on)
+    gaps: list[Floats] = []
     unfamiliar: list[Exemplar] = []
     familiar: list[Exemplar] = []
     for _, call in rows.iterrows():

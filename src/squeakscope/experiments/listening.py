@@ -54,7 +54,7 @@ def run_trials(
     """Run every condition. With `wav_folder`, each stimulus is also written there."""
     listener = listener.only(plan.go.label, plan.no_go.label)
 
-    def present(stimulus: Stimulus) -> tuple[Response, dict[str, object]]:
+    def present(stimulus: Stimulus) -> tuple[Response, dict[str, float | str]]:
         sound, exemplar = stimulus.make(), stimulus.exemplar
         row = {
             "sound": stimulus.name,

@@ -80,7 +80,7 @@ def _stretch(sound: Sound, length_ratio: float, frequency_ratio: float) -> Sound
     stretch.setTransposeFactor(frequency_ratio)
     # The library blurs its input's ends, so those are given silence. It also skips very quiet input.
     margin = int(np.ceil(2 * block / min(length_ratio, 1)))
-    changed = stretch.process(np.pad(sound.at_level(0.1).samples, margin)[None])[0]
+    changed = np.asarray(stretch.process(np.pad(sound.at_level(0.1).samples, margin)[None]))[0]
     start, length = round(margin * length_ratio), max(round(len(sound.samples) * length_ratio), 1)
     return sound.with_samples(changed[start : start + length]).at_level(sound.rms)
 

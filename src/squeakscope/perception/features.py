@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy.special import softmax
 
 from squeakscope.core.arrays import Floats
 from squeakscope.perception.cochleagram import CHANNELS, FRAME_RATE, FrontEnd
@@ -23,17 +24,29 @@ class FeatureModel(Listener):
 
     features: pd.DataFrame
     """A row a feature: `label`, `instantiation` (from 1), `threshold`, `weight` and `merit`."""
-    templates: Sequence[Template]
+    templates: list[Template]
+    votes: Floats
+    """A row a type: the weight of each type's strength in its log odds, and then an offset."""
 
     def respond(self, cochleagram: Floats) -> Response:
         correlation, frame = self._bank.match(cochleagram)
         detected = correlation >= self._thresholds
         return Response(self._shares @ detected, detected, frame)
 
+    def probabilities(self, strengths: Floats, min_strength: float = 0) -> Floats:
+        """Each type's probability from mean strengths, both calls × types; NaN where all strengths are weak.
+
+        Raw strengths would favour uniform types, whose calls share most of their features, over varied ones.
+        """
+        probabilities = softmax(strengths @ self.votes[:, :-1].T + self.votes[:, -1], axis=1)
+        return np.where(strengths.max(axis=1, keepdims=True) > min_strength, probabilities, np.nan)
+
     def only(self, *types: str) -> Self:
         rows = np.flatnonzero(self.features["label"].isin(types))
         features = self.features.iloc[rows].reset_index(drop=True)
-        return replace(self, types=types, features=features, templates=[self.templates[row] for row in rows])
+        kept = [self.types.index(name) for name in types]
+        votes, templates = self.votes[np.ix_(kept, [*kept, -1])], [self.templates[row] for row in rows]
+        return replace(self, types=types, features=features, templates=templates, votes=votes)
 
     def describe(self) -> pd.DataFrame:
         """`features` with each one's `duration_s`, `low_hz`, `high_hz`, `centre_hz` and `bandwidth_octaves`."""
@@ -51,6 +64,7 @@ class FeatureModel(Listener):
         return {name: self.features[name].to_numpy() for name in _NUMBERS} | {
             "type": self._type_numbers(),
             "layout": self._layout(),
+            "votes": self.votes,
             "values": np.concatenate([template.values.ravel() for template in self.templates]),
         }
 
@@ -71,7 +85,7 @@ class FeatureModel(Listener):
         complete = sets == len(types) * features["instantiation"].max() and len(features) == len(templates)
         if not complete or not (features[["instantiation", "weight"]] > 0).all(axis=None):
             raise ValueError("a set of features is incomplete")
-        return cls(front_end, types, features, templates)
+        return cls(front_end, types, features, templates, arrays["votes"].reshape(len(types), len(types) + 1))
 
     def _layout(self) -> Any:
         return np.array([(template.first_channel, *template.values.shape) for template in self.templates])
@@ -101,7 +115,7 @@ def draw_candidates(
 ) -> Iterator[Template]:
     """Blocks of any height and of up to `max_frames`, from anywhere in calls drawn at random."""
     for _ in range(count):
-        source = cochleagrams[rng.integers(len(cochleagrams))]
+        source = cochleagrams[int(rng.integers(len(cochleagrams)))]
         longest = min(max_frames, source.shape[1])
         channels, frames = rng.integers([2, min(2, longest)], [CHANNELS, longest], endpoint=True)
         low, start = rng.integers([CHANNELS - channels, source.shape[1] - frames], endpoint=True)

@@ -2,36 +2,32 @@
 
 import numpy as np
 
-from squeakscope.core.arrays import Floats
+from squeakscope.core.arrays import Floats, Ints
 from squeakscope.dsp.compiled import compiled
 from squeakscope.perception.sounds import Sound
 
 # Channels are filtered side by side, in whole vector registers.
 _LANES = 16
-# The paper's channels span a factor of 100.
-_PAPER_SPAN = np.log(100)
 
 
 def gammatone_power(sound: Sound, centres_hz: Floats, frame_rate: int) -> Floats:
     """Channels × frames. A sine of amplitude A gives A²/4 in its own channel.
 
-    Bandwidths are 1.019 ERB (Glasberg and Moore 1990), narrowed in step with the channels' spacing where
-    those span less than the paper's. Channels above half the sample rate are empty.
+    Bandwidths are 1.019 ERB (Glasberg and Moore 1990). Channels above half the sample rate are empty.
     """
-    narrowing = min(np.log(centres_hz[-1] / centres_hz[0]) / _PAPER_SPAN, 1.0)
     lanes_hz = np.pad(centres_hz, (0, -len(centres_hz) % _LANES), "edge")
-    bandwidths_hz = 1.019 * (24.7 + lanes_hz / 9.265) * narrowing
+    bandwidths_hz = 1.019 * (24.7 + lanes_hz / 9.265)
     poles = np.exp(2 * np.pi * (1j * lanes_hz - bandwidths_hz) / sound.sample_rate)
     frames = max(round(sound.duration_s * frame_rate), 1)
     edges = np.minimum(np.arange(frames + 1) * sound.sample_rate // frame_rate, len(sound.samples))
-    gains = (1 - np.abs(poles)) ** 4
-    power = _filter(sound.samples, *(np.float32(part) for part in (poles.real, poles.imag, gains)), edges)
+    real, imag, gains = np.array([poles.real, poles.imag, (1 - np.abs(poles)) ** 4], np.float32)
+    power = _filter(sound.samples, real, imag, gains, edges)
     power[:, lanes_hz >= sound.sample_rate / 2] = 0
     return np.ascontiguousarray(power.T[: len(centres_hz)])
 
 
 @compiled
-def _filter(samples: Floats, real: Floats, imag: Floats, gains: Floats, edges: Floats) -> Floats:
+def _filter(samples: Floats, real: Floats, imag: Floats, gains: Floats, edges: Ints) -> Floats:
     """Four complex one-pole filters in a row for each channel; frames × channels of mean power."""
     lanes = len(real)
     power = np.zeros((len(edges) - 1, lanes), np.float32)

@@ -151,4 +151,4 @@ def _search(
                 if correlations[lag] > highest:
                     highest, where = correlations[lag], start + lag
             row += 1
-        best[index], best_frame[index] = min(max(highest, -1), 1), where
+        best[index], best_frame[index] = min(float(highest), 1.0), where

@@ -24,7 +24,7 @@ from squeakscope.stats.signal_detection import RATES
 GO_COLOUR, NO_GO_COLOUR, MODEL_COLOUR = PALETTE[2], PALETTE[1], PALETTE[0]
 # Each experiment's title, and the label of its values.
 _NAMES = {
-    "generalisation": ("New calls", ""),
+    "generalisation": ("Generalisation", ""),
     "snr": ("White noise", "SNR (dB)"),
     "segment": ("Start of the call", "Length kept (s)"),
     "tempo": ("Tempo", "Length, × natural"),
@@ -143,7 +143,7 @@ def findings(rates: pd.DataFrame) -> list[str]:
 
 
 def _with_unit(name: str, value: Any) -> str:
-    text = value_text(value)
+    text = "natural" if name in RATIOS and value == 1 else value_text(value)
     return _UNITS.get(name, "{}").format(text) if text[-1].isdigit() else text
 
 
@@ -203,7 +203,7 @@ def _draw_means(
     axes.plot(place, rows[column], ".", color=colour, alpha=0.25, markersize=3, markeredgewidth=0)
     summary = rows[column].groupby(place).agg(["mean", "sem"])
     style = "o-" if joined and len(places) > 3 else "o"
-    options = {"color": colour, "markersize": 3, "linewidth": 1, "label": label}
+    options: dict[str, Any] = {"color": colour, "markersize": 3, "linewidth": 1, "label": label}
     axes.errorbar(summary.index, summary["mean"], summary["sem"].fillna(0), fmt=style, **options)
 
 

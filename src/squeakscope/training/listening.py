@@ -11,6 +11,7 @@ from squeakscope.core.arrays import Floats
 from squeakscope.core.errors import SettingsError, TableError
 from squeakscope.core.settings import Settings
 from squeakscope.io.audio import open_recording
+from squeakscope.io.tables_cells import listed
 from squeakscope.perception.cochleagram import Ear, FrontEnd, cochleagram
 from squeakscope.perception.sounds import ULTRASONIC_RATE, read_sound
 from squeakscope.pipeline.executors import Workers
@@ -108,10 +109,12 @@ def _choose_types(labels: pd.Series, settings: HearingSettings) -> tuple[str, ..
             "Check that the label column holds call types."
         )
     if missing := [name for name in types if name not in present]:
-        raise SettingsError(f"The table has no {missing[0]!r} calls. Choose from: {', '.join(present)}.")
+        raise SettingsError(f"The table has no {missing[0]!r} calls. Choose from: {listed(present)}.")
     if (named and len(types) < 2) or (settings.against == "one" and len(types) != 2):
         count = "exactly two" if settings.against == "one" else "two or more"
-        raise SettingsError(f"Name {count} types to learn, as in --set types={present[0]},{present[1]}.")
+        raise SettingsError(
+            f"Name {count} types to learn, as in --set types=A,B. The labels are: {listed(present)}."
+        )
     check_labels(labels[labels.isin(types)].tolist())
     return types
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from squeakscope.core.arrays import Floats
+from squeakscope.core.arrays import Floats, Ints
 from squeakscope.core.errors import TableError
 from squeakscope.io.models import Model
 from squeakscope.perception.cochleagram import FRAME_RATE
@@ -79,10 +79,13 @@ def train_features(job: TrainingJob, settings: MifSettings) -> Model:
         label: [float(roc_auc_score(heard.labels == label, strength)) for strength in of_type]
         for label, of_type in zip(heard.types, strengths, strict=True)
     }
-    listener = FeatureModel(heard.front_end, heard.types, pd.concat(tables, ignore_index=True), templates)
+    strength = np.transpose(strengths, (2, 0, 1)).astype(np.float32)
+    votes = _fit_votes(strength.mean(axis=2), pd.Index(heard.types).get_indexer(heard.labels))
+    listener = FeatureModel(
+        heard.front_end, heard.types, pd.concat(tables, ignore_index=True), templates, votes
+    )
     summary = "\n".join([heard.describe(), *_describe_sets(listener, areas)])
     model = listener.to_model("mif", {"training": heard.record | {"auc": areas}, "summary": summary})
-    strength = np.transpose(strengths, (2, 0, 1)).astype(np.float32)
     return replace(model, arrays=model.arrays | {"training_strength": strength})
 
 
@@ -98,6 +101,17 @@ def _match_all(
             responses[rows, call] = correlations
             count(len(rows))
     return responses
+
+
+def _fit_votes(strengths: Floats, targets: Ints) -> Floats:
+    """A logistic regression of the type on all strengths. Calls of no type have the target −1."""
+    from sklearn.linear_model import LogisticRegression
+
+    regression = LogisticRegression(C=100, class_weight="balanced", max_iter=1000)
+    regression.fit(strengths[targets >= 0], targets[targets >= 0])
+    votes = np.column_stack([regression.coef_, regression.intercept_])
+    # Two types give one row: the log odds of the second.
+    return votes if len(votes) > 1 else np.vstack([np.zeros_like(votes), votes])
 
 
 def _describe_sets(listener: FeatureModel, areas: dict[str, list[float]]) -> list[str]:
