@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -79,7 +80,8 @@ def cost(path, options):
     command = [sys.executable, "-c", _TIMED, str(warm_up), str(path), json.dumps(options)]
     process, peak = psutil.Popen(command, stdout=subprocess.PIPE), 0
     while process.poll() is None:
-        peak = max(peak, process.memory_info().rss)
+        with suppress(psutil.NoSuchProcess):
+            peak = max(peak, process.memory_info().rss)
         time.sleep(0.002)
     return open_recording(path).duration_s / float(process.stdout.read()), round(peak / 1e6)
 
@@ -87,7 +89,7 @@ def cost(path, options):
 def compare_detectors(names):
     scenes, rows = simulated_scenes(), []
     with tempfile.TemporaryDirectory() as folder:
-        paths = {repeats: Path(folder) / f"{repeats}.wav" for repeats in (1, 3, 15)}
+        paths = {repeats: Path(folder) / f"{repeats}.wav" for repeats in (1, 10)}
         for repeats, path in paths.items():
             write_audio(path, np.tile(real_samples(), repeats), 250_000)
         for name in names:
@@ -97,10 +99,14 @@ def compare_detectors(names):
                 **real_scores(**options),
                 "F1, simulated": simulated_f1(scenes, **options),
             }
-            speed, short_mb = cost(paths[1], options)
-            speed, long_mb = cost(paths[15 if speed > 20 else 3], options)
+            _, short_mb = cost(paths[1], options)
+            speed, long_mb = cost(paths[10], options)
             rows.append(
-                row | {"× real time": round(speed), "MB, short / long file": f"{short_mb} / {long_mb}"}
+                row
+                | {
+                    "× real time": round(speed, 1 if speed < 20 else None),
+                    "MB, 21 s / 212 s": f"{short_mb} / {long_mb}",
+                }
             )
     print_table("Detectors, at their defaults, with measurement and typing", rows)
 

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeAlias
 
 import pandas as pd
 
@@ -15,7 +15,7 @@ from squeakscope.io.sheet_names import match_names
 from squeakscope.io.tables import path_from, read_calls, recordings_path
 from squeakscope.reporting.wording import counted, joined
 
-Table = str | Path | pd.DataFrame
+Table: TypeAlias = str | Path | pd.DataFrame
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from squeakscope.core.arrays import Ints
 from squeakscope.core.errors import TableError
 
 MAX_CLASSES = 1000
@@ -52,8 +53,10 @@ class LabelScore:
         return (self.accuracy - chance) / (1 - chance) if chance < 1 else np.nan
 
 
-def score_labels(true: Iterable[object], predicted: Iterable[object]) -> LabelScore:
-    """Compare two labellings of the same calls."""
+def score_labels(
+    true: Iterable[object], predicted: Iterable[object], counts: Ints | None = None
+) -> LabelScore:
+    """Compare two labellings of the same calls. `counts` says how many calls each pair stands for, if not one."""
     rows, columns = list(true), list(predicted)
     if len(rows) != len(columns):
         raise ValueError(f"{len(rows)} true labels were given, but {len(columns)} predicted ones.")
@@ -64,7 +67,7 @@ def score_labels(true: Iterable[object], predicted: Iterable[object]) -> LabelSc
             f"The tables hold {size} different labels, but {MAX_CLASSES} at most can be scored. "
             "Check that the label column holds call types."
         )
-    counts = np.bincount(codes[: len(rows)] * size + codes[len(rows) :], minlength=size**2)
+    cells = np.bincount(codes[: len(rows)] * size + codes[len(rows) :], counts, size**2).astype(np.int64)
     return LabelScore(
-        pd.DataFrame(counts.reshape(size, size), labels.rename("true"), labels.rename("predicted"))
+        pd.DataFrame(cells.reshape(size, size), labels.rename("true"), labels.rename("predicted"))
     )

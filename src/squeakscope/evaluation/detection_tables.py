@@ -121,7 +121,7 @@ def _outcomes(comparison: Comparison, score: DetectionScore) -> tuple[Ints, pd.S
     return outcomes, pd.concat([comparison.truth["recording"], false], ignore_index=True)
 
 
-def _ratios(counts: Floats) -> dict[str, Floats]:
+def _ratios(counts: Floats | Ints) -> dict[str, Floats]:
     hits, false, missed = counts.T
     return {
         "precision": hits / (hits + false),

@@ -16,14 +16,18 @@ _QUANTILES = (0.025, 0.975)
 _MIN_UNITS, _MAX_UNITS = 3, 500
 
 
-def with_intervals(scorer: Scorer, outcomes: Ints, units: Ints, prior: Floats) -> dict[str, float]:
+def with_intervals(
+    scorer: Scorer, outcomes: Ints, units: Ints, prior: Floats, repeats: Ints | None = None
+) -> dict[str, float]:
     """Each score, followed by its `_low` and `_high` limits, given each call's outcome and animal or recording.
 
     The limits are the wider of two: the posterior's if calls were independent, with `prior` added to each
-    outcome's count; and, with three units or more, those of a Bayesian bootstrap over the units.
+    outcome's count; and, with three units or more, those of a Bayesian bootstrap over the units. `repeats` says
+    how many calls each entry stands for, if not one.
     """
     rng = np.random.default_rng(0)
-    counts = np.bincount(outcomes, minlength=len(prior)).astype(np.float64)
+    weights = np.ones(len(units)) if repeats is None else repeats
+    counts = np.bincount(outcomes, weights, len(prior)).astype(np.float64)
     distinct, units = np.unique(units, return_inverse=True)
     # Putting units together in at most this many bundles bounds the cost and leaves the variance as it is.
     size = min(len(distinct), _MAX_UNITS)
@@ -31,11 +35,11 @@ def with_intervals(scorer: Scorer, outcomes: Ints, units: Ints, prior: Floats) -
         scores = scorer(counts[None])
         resampled = [(scorer(rng.gamma(counts + prior, size=(_DRAWS, len(prior)))), 1.0)]
         if size >= _MIN_UNITS:
-            by_unit = coo_array((np.ones(len(units)), (units % size, outcomes)), shape=(size, len(prior)))
+            by_unit = coo_array((weights, (units % size, outcomes)), shape=(size, len(prior)))
             # A bootstrap over few units is too narrow, by the factor that separates Student's t from z.
             widening = np.sqrt((size + 1) / (size - 1)) * stdtrit(size - 1, 0.975) / ndtri(0.975)
             resampled.append((scorer(rng.exponential(size=(_DRAWS, size)) @ by_unit.tocsr()), widening))
-    result = {}
+    result: dict[str, float] = {}
     for name, (score,) in scores.items():
         least = -1 if name == "kappa" else 0
         limits = [_limits(draws[name], score, factor, least) for draws, factor in resampled]

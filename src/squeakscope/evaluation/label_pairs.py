@@ -24,15 +24,24 @@ _POOL_NAMES = set().union(*_CLASSES.values()) - set(MOUSE_TYPES)
 class LabelPairs:
     comparison: Comparison
 
+    @cached_property
+    def _types(self) -> tuple[set[str], set[str]]:
+        """Those that the truth uses, and those that the found table does."""
+        truth, found = (
+            set(rename(pd.Series(calls["label"].unique()))) - set(_NO_TYPE)
+            for calls in (self.comparison.truth, self.comparison.found)
+        )
+        return truth, found
+
     @property
     def is_labelled(self) -> bool:
         """Whether both tables give types."""
-        return bool(self._names(self.comparison.truth) and self._names(self.comparison.found))
+        return all(self._types)
 
     @cached_property
     def poolings(self) -> list[int | None]:
         """BootSnap's poolings that neither table is too coarse for, finest first; for other labels, None."""
-        truth, found = self._names(self.comparison.truth), self._names(self.comparison.found)
+        truth, found = self._types
         if not (_are_mouse_types(truth) and _are_mouse_types(found)):
             return [None]
         return [
@@ -43,10 +52,10 @@ class LabelPairs:
 
     @cached_property
     def pairs(self) -> pd.DataFrame:
-        """A row a sound: `recording`, `true`, `predicted` and `short`. Noise rows are labelled FP.
+        """The count, `calls`, of each `recording`, `true` and `predicted`, and whether either is `short`.
 
-        Calls are matched first, and then whatever is left with the noise rows. Sounds that the truth gives no
-        type are left out.
+        Calls are matched first, and then whatever is left with the noise rows, which are labelled FP. Sounds
+        that the truth gives no type are left out.
         """
         comparison, score = self.comparison, self.comparison.score
         matched, spare = [], []
@@ -66,6 +75,7 @@ class LabelPairs:
         pairs = pd.DataFrame(
             {"recording": marked["recording"].to_numpy(), "true": true, "predicted": predicted}
         )
+        pairs = pairs.groupby(list(pairs.columns)).size().rename("calls").reset_index()
         pairs["short"] = pairs["true"].isin(_SHORT) | pairs["predicted"].isin(_SHORT)
         pairs["predicted"] = pairs["predicted"].replace("", UNSURE)
         return pairs[~pairs["true"].isin(_NO_TYPE)]
@@ -77,16 +87,12 @@ class LabelPairs:
 
     def vocabulary(self, classes: int | None) -> set[str] | None:
         """The types that the found table could have given, if its labels are those of a published scheme."""
-        found = self._names(self.comparison.found)
-        named = set(self.comparison.found["scheme"]) - {""}
+        found = self._types[1]
+        named = set(self.comparison.found["scheme"].unique()) - {""}
         for scheme, types in (("mouse", MOUSE_TYPES), ("rat", RAT_TYPES)):
             if found <= set(types) and named <= {scheme}:
                 return {*(pool_labels(types, classes) if classes else types), FALSE_POSITIVE}
         return None
-
-    @staticmethod
-    def _names(calls: pd.DataFrame) -> set[str]:
-        return set(rename(pd.Series(calls["label"].unique()))) - set(_NO_TYPE)
 
 
 def rename(labels: pd.Series, classes: int | None = None) -> np.ndarray:

@@ -25,7 +25,11 @@ _SHAPE_COLUMNS = ["duration_s", "mean_hz", "bandwidth_hz", "slope_hz_per_s"]
 def type_rows(labels: LabelPairs) -> list[Row]:
     """Accuracy, macro F1 and kappa at every pooling."""
     return [
-        {"classes": classes, "calls": len(pairs), "unsure": int((pairs["predicted"] == UNSURE).sum())}
+        {
+            "classes": classes,
+            "calls": pairs["calls"].sum(),
+            "unsure": pairs["calls"] @ (pairs["predicted"] == UNSURE),
+        }
         | _scores(labels, pairs)
         for classes in labels.poolings
         if len(pairs := _judged(labels, classes)[0])
@@ -37,7 +41,9 @@ def class_rows(labels: LabelPairs) -> list[Row]:
     rows: list[Row] = []
     for classes in labels.poolings:
         pairs = _judged(labels, classes)[0]
-        scores = score_labels(pairs["true"], pairs["predicted"]).per_class.reset_index()
+        scores = score_labels(
+            pairs["true"], pairs["predicted"], pairs["calls"].to_numpy()
+        ).per_class.reset_index()
         rows += [{"classes": classes, **row} for row in scores.to_dict("records")]
     return rows
 
@@ -69,7 +75,7 @@ def noise_confusion_rows(labels: LabelPairs) -> list[Row]:
     predicted[overlaps.truth_rows[best]] = found_labels[overlaps.found_rows[best]]
     false = np.delete(found_labels, overlaps.found_rows[hits])
     true = np.append(rename(truth["label"], classes), np.full(len(false), NOISE_CLASS, object))
-    pairs = pd.DataFrame({"true": true, "predicted": np.append(predicted, false)})
+    pairs = pd.DataFrame({"true": true, "predicted": np.append(predicted, false), "calls": 1})
     return _count_pairs(pairs[pairs["true"] != ""].replace("", UNSURE))
 
 
@@ -91,7 +97,13 @@ def agreement_rows(labels: LabelPairs) -> list[Row]:
                 if "macro" not in name
             }
             rows.append(
-                {"classes": classes, "with_missed": missed, "with_short": short, "calls": len(pairs)} | scores
+                {
+                    "classes": classes,
+                    "with_missed": missed,
+                    "with_short": short,
+                    "calls": pairs["calls"].sum(),
+                }
+                | scores
             )
     return rows
 
@@ -133,14 +145,14 @@ def _judged(labels: LabelPairs, classes: int | None) -> tuple[pd.DataFrame, pd.D
 
 
 def _count_pairs(pairs: pd.DataFrame) -> list[Row]:
-    counts = pairs.groupby(["true", "predicted"]).size().rename("calls").reset_index()
+    counts = pairs.groupby(["true", "predicted"])["calls"].sum().reset_index()
     return counts.assign(share=counts["calls"] / counts.groupby("true")["calls"].transform("sum")).to_dict(
         "records"
     )
 
 
 def _scores(labels: LabelPairs, pairs: pd.DataFrame) -> dict[str, float]:
-    confusion = score_labels(pairs["true"], pairs["predicted"]).confusion
+    confusion = score_labels(pairs["true"], pairs["predicted"], pairs["calls"].to_numpy()).confusion
     size, marked = len(confusion), np.flatnonzero(confusion.sum(axis=1))
     true, predicted = (confusion.index.get_indexer(pairs[name]) for name in ("true", "predicted"))
     cells, outcomes = np.unique(true * (size + 1) + predicted, return_inverse=True)
@@ -168,4 +180,6 @@ def _scores(labels: LabelPairs, pairs: pd.DataFrame) -> dict[str, float]:
             "kappa": (accuracy - chance) / (1 - chance),
         }
 
-    return with_intervals(score_draws, outcomes, labels.comparison.units(pairs["recording"]), prior)
+    return with_intervals(
+        score_draws, outcomes, labels.comparison.units(pairs["recording"]), prior, pairs["calls"].to_numpy()
+    )

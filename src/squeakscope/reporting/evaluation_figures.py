@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from squeakscope.core.errors import AudioError
 from squeakscope.evaluation.comparison import Comparison
-from squeakscope.evaluation.label_tables import TYPICAL_CALLS
+from squeakscope.evaluation.label_tables import NOISE_CLASS, TYPICAL_CALLS
 from squeakscope.evaluation.tables import ScoreTables
 from squeakscope.io.audio import open_recording
 from squeakscope.reporting.evaluation_text import finest
@@ -99,7 +99,7 @@ def confusion_figure(confusion: pd.DataFrame) -> Figure:
     tables = confusion.groupby("table", sort=False)
     figure, panels = _panels(len(tables), 2, PAGE_WIDTH_IN / 2)
     for panel, (name, rows) in zip(panels, tables, strict=True):
-        marked = sorted(set(rows["true"]))
+        marked = sorted(set(rows["true"]), key=lambda label: (label == NOISE_CLASS, label))
         found = [*marked, *sorted(set(rows["predicted"]) - set(marked))]
         shares = rows.pivot(index="true", columns="predicted", values="share").reindex(
             index=marked, columns=found

@@ -121,7 +121,7 @@ def _batch_loss(
 ) -> Tensor:
     """Half the batch is calls, so that the output is a probability at even odds."""
     chosen = [pool[row] for pool in (calls, noises) for row in rng.integers(len(pool), size=_HALF_BATCH)]
-    canvases, edges = zip(*(_draw_piece(*example, rng) for example in chosen), strict=True)
+    canvases, edges = zip(*(_draw_piece(image, box, rng) for image, box in chosen), strict=True)
     device = next(network.parameters()).device
     logits = network(*(torch.from_numpy(np.stack(part)).to(device) for part in (canvases, edges)))
     is_call = torch.arange(len(chosen), device=device) < _HALF_BATCH

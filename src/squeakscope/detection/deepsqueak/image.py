@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 from scipy.sparse import csr_array
 
-from squeakscope.core.arrays import Floats
+from squeakscope.core.arrays import Floats, Ints
 
 _STRETCH = (0.5, 0.9)
 _TILE_PIXELS, _GREY_LEVELS, _CLIP_LIMIT, _RAYLEIGH_ALPHA = 50, 256, 0.005, 0.4
@@ -45,7 +45,7 @@ def equalise(image: Floats) -> Floats:
     return result
 
 
-def _neighbours(places: Floats, count: int) -> list[tuple[Floats, Floats]]:
+def _neighbours(places: Floats, count: int) -> list[tuple[Ints, Floats]]:
     """The tiles whose centres lie on either side of each pixel, with their weights."""
     between = np.clip(places - 0.5, 0, count - 1)
     before = np.minimum(between.astype(np.intp), count - 2)
@@ -53,7 +53,7 @@ def _neighbours(places: Floats, count: int) -> list[tuple[Floats, Floats]]:
     return [(before, 1 - share), (before + 1, share)]
 
 
-def _rayleigh_mappings(counts: Floats) -> Floats:
+def _rayleigh_mappings(counts: Ints) -> Floats:
     pixels = np.maximum(counts.sum(axis=1, keepdims=True), 1)
     even = np.ceil(pixels / _GREY_LEVELS)
     limit = even + np.round(_CLIP_LIMIT * (pixels - even))

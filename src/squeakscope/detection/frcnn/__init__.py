@@ -1,5 +1,6 @@
 """MoUSE's Faster R-CNN (Kania et al. 2024), run by ONNX Runtime."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -22,18 +23,20 @@ from squeakscope.detection.frcnn.geometry import (
     pooling_weights,
     propose,
 )
-from squeakscope.detection.frcnn.merging import Candidates, are_harmonics, distinct, merge_windows
+from squeakscope.detection.frcnn.merging import Candidates, are_harmonics, distinct, join_steps, merge_windows
 from squeakscope.dsp.block import Block
 from squeakscope.dsp.levels import ROWS, LevelImage
 from squeakscope.dsp.network import onnx_session
 from squeakscope.dsp.ultrasound import block_floor, ultrasound_power
 from squeakscope.io.models import Model, read_model, shipped_model
+from squeakscope.measurement.measure import measure_calls
 
 TYPES = tuple(RAT_TYPES)
 """In the order of the type head's outputs."""
 WINDOW_COLUMNS = 256
 
 _BAND_HZ = (18_000.0, 125_000.0)
+_FLAT_HZ = 4000.0
 _PROPOSALS = 48
 # Regions less likely than about 5 % are not worth the head's time.
 _MIN_PROPOSAL_LOGIT = -3.0
@@ -54,9 +57,12 @@ class FrcnnSettings(Settings):
     min_gap_s: float = Field(
         0.01,
         ge=0,
-        le=0.1,
-        description="Boxes that share frequencies and have a shorter silence between them are one call.",
+        le=0.05,
+        description="Boxes with a shorter silence between them are one call.",
         json_schema_extra={"search": [0.0, 0.04]},
+    )
+    refine: bool = Field(
+        True, description="Drop harmonics, join frequency steps, and fit flat calls' boxes to their contours."
     )
 
 
@@ -69,11 +75,7 @@ def read_frcnn(path: Path | None) -> Model:
 
 
 def find_calls(block: Block, settings: FrcnnSettings) -> Boxes:
-    return search_block(block, read_frcnn(settings.model), settings)
-
-
-def search_block(block: Block, model: Model, settings: FrcnnSettings) -> Boxes:
-    """The calls of a block, in order of time, by a model that is already loaded."""
+    model = read_frcnn(settings.model)
     image = LevelImage.of(block.denoised(ultrasound_power), block.shared(block_floor))
     columns, column_s = image.pixels.shape[1], image.step[0]
     overlap = round(settings.overlap_s / column_s / STRIDE) * STRIDE
@@ -88,20 +90,40 @@ def search_block(block: Block, model: Model, settings: FrcnnSettings) -> Boxes:
     ]
     if not windows:
         return Boxes.of([], [])
-    calls = merge_windows(Candidates.join(windows), settings.min_gap_s / column_s)
-    start_s, end_s, low_hz, high_hz = image.from_pixels(_without_margin(calls.boxes))
+    max_gap_columns = settings.min_gap_s / column_s - (BOX_MARGIN[2] - BOX_MARGIN[0])
+    calls = merge_windows(Candidates.join(windows), max_gap_columns)
+    boxes = _boxes(calls, image, block)
+    calls = calls[(boxes.end_s > boxes.start_s) & (boxes.high_hz > np.maximum(boxes.low_hz, _BAND_HZ[0]))]
+    if settings.refine:
+        boxes = _boxes(calls, image, block)
+        calls = join_steps(calls[~are_harmonics(boxes, measure_calls(block, boxes)[1])], max_gap_columns)
+    boxes = _boxes(calls[np.argsort(calls.boxes[:, 0], kind="stable")], image, block)
+    if not model.about.get("types"):
+        boxes.label[:] = None
+    return _fit_flat_calls(boxes, block) if settings.refine else boxes
+
+
+def _boxes(calls: Candidates, image: LevelImage, block: Block) -> Boxes:
+    centres, half = box_centres(calls.boxes), np.maximum(box_sizes(calls.boxes - BOX_MARGIN), 1) / 2
+    start_s, end_s, low_hz, high_hz = image.from_pixels(np.hstack([centres - half, centres + half]))
     start_s, end_s = (np.clip(times_s, block.start_s, block.end_s) for times_s in (start_s, end_s))
-    high_hz = np.minimum(high_hz, block.sample_rate / 2)
-    labels = np.array(TYPES, object)[calls.votes.argmax(axis=1)] if model.about.get("types") else None
-    boxes = Boxes.of(start_s, end_s, low_hz, high_hz, calls.scores, labels)
-    boxes = boxes[(end_s > start_s) & (high_hz > np.maximum(low_hz, _BAND_HZ[0]))]
-    boxes = boxes[~are_harmonics(boxes.start_s, boxes.end_s, boxes.low_hz, boxes.high_hz)]
-    return boxes[np.argsort(boxes.start_s, kind="stable")]
+    labels = np.array(TYPES, object)[calls.votes.argmax(axis=1)]
+    return Boxes.of(start_s, end_s, low_hz, np.minimum(high_hz, block.sample_rate / 2), calls.scores, labels)
 
 
-def _without_margin(boxes: Floats) -> Floats:
-    half = np.maximum(box_sizes(boxes - BOX_MARGIN), 1) / 2
-    return np.hstack([box_centres(boxes) - half, box_centres(boxes) + half])
+def _fit_flat_calls(boxes: Boxes, block: Block) -> Boxes:
+    """Give a flat call its contour's range: the network places an edge no better than such a call is high."""
+    low_hz, high_hz = boxes.low_hz.copy(), boxes.high_hz.copy()
+    flat = np.flatnonzero(high_hz - low_hz < _FLAT_HZ)
+    traced = measure_calls(block, boxes[flat])[0]
+    least_hz, most_hz = traced["min_hz"], traced["max_hz"]
+    agrees = (
+        (least_hz > low_hz[flat] - _FLAT_HZ / 2)
+        & (most_hz < high_hz[flat] + _FLAT_HZ / 2)
+        & (most_hz > least_hz)
+    )
+    low_hz[flat[agrees]], high_hz[flat[agrees]] = least_hz[agrees], most_hz[agrees]
+    return replace(boxes, low_hz=low_hz, high_hz=high_hz)
 
 
 def _search_window(pixels: Floats, left: int, model: Model, threshold: float) -> Candidates | None:
@@ -124,7 +146,7 @@ METHOD = Detector(
     run=find_calls,
     settings=FrcnnSettings,
     summary="A Faster R-CNN with a ResNet-50/2 backbone, after MoUSE (Kania et al. 2024).",
-    presets={"paper": {"overlap_s": 0.128}},
+    presets={"paper": {"overlap_s": 0.128, "refine": False}},
     band_hz=lambda settings: _BAND_HZ,
     block_s=5.0,
     scheme="rat",

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from squeakscope.core.arrays import Floats, Ints
+from squeakscope.core.arrays import Bools, Floats, Ints
 from squeakscope.dsp.compiled import compiled
 from squeakscope.dsp.levels import ROWS
 
@@ -85,7 +85,7 @@ def propose(anchor_outputs: Floats, count: int, min_logit: float = -np.inf) -> F
 
 
 @compiled
-def suppress(same: Floats) -> Ints:
+def suppress(same: Bools) -> Ints:
     """Non-maximum suppression of boxes sorted best first: for each, the kept box that stands for it."""
     keeper = np.arange(len(same))
     for row in range(len(same)):
