@@ -1,6 +1,7 @@
 """Keeps the tiles of the recordings last looked at, and sharpens their distant views in the background."""
 
 import threading
+import time
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 
@@ -8,6 +9,8 @@ from squeakscope.core.errors import AudioError
 from squeakscope.dsp.tiles import Tile, Tiles
 
 _RECORDINGS_KEPT = 3
+# Sharpening stands back for this long after each new view, which then has the processor to itself.
+_COURTESY_S = 0.1
 
 
 class Pictures:
@@ -16,6 +19,7 @@ class Pictures:
         self._lock = threading.Lock()
         self._rough: Tiles | None = None
         self._refining = False
+        self._viewed_s = 0.0
         self._failure: tuple[Tiles, AudioError] | None = None
 
     def tiles(self, key: Hashable, make: Callable[[], Tiles]) -> Tiles:
@@ -30,7 +34,9 @@ class Pictures:
     def tile(self, tiles: Tiles, level: int, index: int) -> Tile:
         """A tile at once. If it is a draft, its recording becomes the one that is being sharpened."""
         tile = tiles.tile(level, index)
-        if not tile.final:
+        if tile.final:
+            self._viewed_s = time.monotonic()
+        else:
             with self._lock:
                 if self._failure and self._failure[0] is tiles:
                     raise self._failure[1]
@@ -53,6 +59,7 @@ class Pictures:
                 if tiles is None or tiles is finished:
                     self._refining = False
                     return
+            time.sleep(max(self._viewed_s + _COURTESY_S - time.monotonic(), 0))
             try:
                 finished = None if tiles.refine() else tiles
             except AudioError as error:

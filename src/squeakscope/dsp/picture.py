@@ -18,7 +18,7 @@ LOWEST_DB, STEPS_PER_DB = -10, 3
 THUMBNAIL_COLUMNS, THUMBNAIL_ROWS = 112, 88
 
 # The background follows the microphone's response but not a machine's tone, which must stay visible.
-_KNOTS = 16
+_SMOOTHING_PARTS = 16
 _DYNAMIC_RANGE = 1e-7
 # Small calls are all drawn to one scale, so that their slopes can be compared by eye.
 _THUMBNAIL_S, _THUMBNAIL_HZ = 0.11, 50_000.0
@@ -34,16 +34,12 @@ def background(power: Floats) -> Floats:
     sounding = power[power[:, power.shape[1] // 2] > 0]
     if not len(sounding):
         return np.full(power.shape[1], 1e-12, np.float32)
-    width = max(power.shape[1] // _KNOTS, 1)
-    knots = power.shape[1] // width
-    bands = sounding[:, : knots * width].reshape(len(sounding), knots, width).swapaxes(0, 1)
-    bands = bands.reshape(knots, -1)
     # Noise power is exponentially distributed, so its lower quartile is ln(4/3) of its mean.
-    quartile = bands.shape[1] // 4
-    level = np.partition(bands, quartile, axis=1)[:, quartile] / np.log(4 / 3)
-    level = np.maximum(level, max(level.max() * _DYNAMIC_RANGE, 1e-20))
-    centres = (np.arange(knots) + 0.5) * width
-    return np.exp(np.interp(np.arange(power.shape[1]), centres, np.log(level))).astype(np.float32)
+    level = np.sort(sounding, axis=0)[len(sounding) // 4] / np.float32(np.log(4 / 3))
+    half = len(level) // _SMOOTHING_PARTS
+    around = np.lib.stride_tricks.sliding_window_view(np.pad(level, half, mode="edge"), 2 * half + 1)
+    level = np.sort(around, axis=1)[:, half]
+    return np.maximum(level, max(level.max() * _DYNAMIC_RANGE, 1e-20))
 
 
 def to_pixels(power: Floats, floor: Floats) -> Pixels:

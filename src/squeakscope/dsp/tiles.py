@@ -103,7 +103,7 @@ class Tiles:
         hop = 1 << min(level, self._hop_level)
         frames = (1 << level) // hop
         # Close up, zero padding keeps a slow sweep from looking like a string of beads.
-        padding = 2 if level < self._hop_level else 1
+        padding = 2 if level < self._hop_level - 1 else 1
         stft = Stft(self._window, hop, padding * self._window)
         step = min(max(_READ_SAMPLES >> level, 1), TILE_COLUMNS)
         loudest = [

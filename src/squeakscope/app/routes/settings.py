@@ -81,7 +81,10 @@ def show_preview(opened: TheStudy, trial: _Trial) -> Response:
         calls=shown.calls.reindex(columns=SHOWN_COLUMNS),
         denoised=_encode(shown.denoised),
         edges=shown.edges and _encode(shown.edges),
-        steps=[{"step": step, "mask": b64encode(np.packbits(mask)).decode()} for step, mask in shown.steps],
+        steps=[
+            {"step": step, "mask": b64encode(np.packbits(mask).tobytes()).decode()}
+            for step, mask in shown.steps
+        ],
     )
 
 

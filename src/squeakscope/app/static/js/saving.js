@@ -54,16 +54,17 @@ function showFailure() {
   const reason = conflict
     ? "The study was changed in another tab or by an analysis."
     : saving.failure.message;
-  const discard = () => {
-    for (const { resolve } of queue.splice(0)) resolve();
-    drain();
-    emit("reload");
+  // A refusal concerns one change, so those behind it are still saved.
+  const discard = async () => {
+    for (const { resolve } of queue.splice(0, conflict ? Infinity : 1)) resolve();
+    await drain();
+    if (!saving.failure) emit("reload");
   };
   banner(
     "unsaved",
     `${plural(queue.length, "change")} not saved. ${reason}`,
     button(conflict ? "Save mine as well" : "Try again", () => drain(conflict)),
-    button("Discard mine", discard),
+    button(conflict ? "Discard mine" : queue.length > 1 ? "Discard the first" : "Discard it", discard),
   );
 }
 

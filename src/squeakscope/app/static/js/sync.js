@@ -5,6 +5,9 @@ import { banner, toast } from "./lib/dialogs.js";
 import { saving } from "./saving.js";
 import { emit, store } from "./store.js";
 
+const CALM_MS = 5000;
+
+let reloaded = -Infinity;
 let timer = 0;
 let asked = 0;
 let stopped = false;
@@ -35,11 +38,15 @@ export function stopPolling() {
 
 function adopt(study, ended) {
   const before = store.study;
+  const working = store.job?.state === "running";
+  // An analysis changes the study with every file, far more often than pages should load it.
+  if (working && study?.key === before?.key && performance.now() < reloaded + CALM_MS) return;
   store.study = study;
   useStudy(study?.key ?? "");
   if (study?.key !== before?.key) emit("study");
   else if (study && (study.revision !== before.revision || ended?.changes_study)) {
-    if (!ended && store.job?.state !== "running") toast("Updated with changes made elsewhere.");
+    reloaded = performance.now();
+    if (!ended && !working) toast("Updated with changes made elsewhere.");
     emit("reload");
   }
 }

@@ -58,6 +58,9 @@ export async function show(root, query, signal) {
     return post("gallery", { ...asked, order, descending, count: PAGE });
   };
   const load = latestOnly(fetchPage, (page) => {
+    const gone = (name, counts) => asked[name] !== null && !counts.some(([value]) => value === asked[name]);
+    if (gone("label", page.labels) || gone("cluster", page.clusters))
+      return ask({ label: null, cluster: null });
     if (asked.first && asked.first >= page.total) return ask({ first: Math.max(asked.first - PAGE, 0) });
     cards.setCalls(toRows(page.calls));
     sheet.scrollTop = 0;

@@ -23,7 +23,7 @@ export async function show(root, query, signal) {
     signal,
     (act) => review.thenAdvance(act),
   );
-  review.addEventListener("change", overview.surface.redraw);
+  review.addEventListener("change", overview.callsChanged);
   fill(
     root,
     h(

@@ -29,6 +29,12 @@ export async function show(root, query, signal) {
   );
   await load();
   on("reload", load, signal);
+  const following = setInterval(
+    () => store.job?.state === "running" && store.job.changes_study && load(),
+    4000,
+  );
+  signal.addEventListener("abort", () => clearInterval(following));
+  if (signal.aborted) clearInterval(following);
   const importing = button("Import calls…", importTables, {
     symbol: "upload",
     kind: "quiet",

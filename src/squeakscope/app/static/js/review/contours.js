@@ -6,18 +6,23 @@ import { drawContour } from "../viewer/boxes.js";
 
 const LONGEST_VIEW_S = 4;
 const AT_ONCE = 200;
+const KEPT = 5000;
+
+// A contour holds for as long as its call's box and measurements do.
+const keyOf = (call) =>
+  [call.call_id, call.start_s, call.end_s, call.low_hz, call.high_hz, call.mean_hz].join();
 
 export function contourLayer(viewer) {
-  // A contour belongs to a call as it was measured; a call that changes is a new object, and is fetched anew.
-  const kept = new WeakMap();
+  const kept = new Map();
   let loading = false;
 
   async function load(calls) {
     loading = true;
-    for (const call of calls) kept.set(call, null);
+    if (kept.size > KEPT) kept.clear();
+    for (const call of calls) kept.set(keyOf(call), null);
     try {
       const { contours } = await post("contours", { call_ids: calls.map((call) => call.call_id) });
-      calls.forEach((call, index) => kept.set(call, contours[index]));
+      calls.forEach((call, index) => kept.set(keyOf(call), contours[index]));
     } finally {
       loading = false;
       viewer.redraw();
@@ -25,14 +30,21 @@ export function contourLayer(viewer) {
   }
 
   return (context, plot) => {
-    if (!preferences.contours || plot.end - plot.start > LONGEST_VIEW_S) return;
-    const calls = viewer
-      .visibleBoxes()
-      .filter(
-        (call) => call.status === "kept" && call.channel === (viewer.tiles?.source.channel ?? call.channel),
-      );
-    for (const call of calls) if (kept.get(call)) drawContour(context, plot, kept.get(call));
-    const missing = calls.filter((call) => !kept.has(call));
-    if (missing.length && !loading) load(missing.slice(0, AT_ONCE));
+    const span = plot.end - plot.start;
+    if (!preferences.contours || span > LONGEST_VIEW_S) return;
+    const channel = viewer.tiles?.source.channel;
+    const within = (margin) =>
+      viewer
+        .visibleBoxes(margin)
+        .filter(
+          (call) => call.status === "kept" && !call.measuring && call.channel === (channel ?? call.channel),
+        );
+    const isMissing = (call) => !kept.has(keyOf(call));
+    const calls = within(0);
+    for (const contour of calls.map((call) => kept.get(keyOf(call))))
+      if (contour) drawContour(context, plot, contour);
+    // The neighbours' come too, so that the next steps need no request.
+    if (!loading && calls.some(isMissing))
+      load([...new Set([...calls, ...within(3 * span)])].filter(isMissing).slice(0, AT_ONCE));
   };
 }

@@ -16,14 +16,14 @@ function foresee(calls, changes) {
 
 export function setStatus(calls, status) {
   if (!calls.length) return;
-  foresee(calls, { status });
   edit({ kind: "status", call_ids: ids(calls), status });
+  foresee(calls, { status });
 }
 
 export function setLabel(calls, label) {
   if (!calls.length || !label) return;
-  foresee(calls, { label, label_score: null });
   edit({ kind: "relabel", call_ids: ids(calls), label });
+  foresee(calls, { label, label_score: null });
 }
 
 /** A text box that suggests the study's types. */

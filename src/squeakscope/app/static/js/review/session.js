@@ -21,6 +21,7 @@ export class Review extends EventTarget {
   /** In order of time. */
   calls = [];
   selection = new Selection();
+  #positions = new Map();
   #place = memory("review");
 
   constructor(recordings, signal) {
@@ -57,7 +58,10 @@ export class Review extends EventTarget {
   }
 
   get chosen() {
-    return this.selection.among(this.calls);
+    const positions = [...this.selection.ids]
+      .map((id) => this.#positions.get(id))
+      .filter((position) => position >= 0);
+    return positions.sort((one, other) => one - other).map((position) => this.calls[position]);
   }
 
   /** Open where the address says, or else where the user last was. */
@@ -212,8 +216,8 @@ export class Review extends EventTarget {
       });
       return;
     }
-    this.#apply({ calls: [{ ...call, ...box }], removed: [] });
     edit({ kind: "move", call_id: call.call_id, ...box });
+    this.#apply({ calls: [{ ...call, ...box, measuring: true }], removed: [] });
   }
 
   #split(call, time) {
@@ -231,16 +235,33 @@ export class Review extends EventTarget {
 
   #apply({ calls, removed, travelled }) {
     const here = calls.filter((call) => call.recording === this.recording?.recording);
-    const gone = new Set([...removed, ...here.map((call) => call.call_id)]);
-    const others = this.calls.filter((call) => !gone.has(call.call_id));
-    this.#setCalls(
-      [...others, ...here].sort((one, other) => one.start_s - other.start_s || one.call_id - other.call_id),
-    );
+    this.#setCalls(this.#merged(here, removed));
     // An undo is shown where it happened.
     if (travelled && here.length === 1) this.#goTo(here[0]);
   }
 
+  #merged(changed, removed) {
+    const inPlace = changed.every(
+      (call) =>
+        this.#positions.has(call.call_id) &&
+        this.calls[this.#positions.get(call.call_id)].start_s === call.start_s,
+    );
+    if (inPlace && !removed.length) {
+      for (const call of changed) this.calls[this.#positions.get(call.call_id)] = call;
+      return this.calls;
+    }
+    const gone = new Set([...removed, ...changed.map((call) => call.call_id)]);
+    const others = this.calls.filter((call) => !gone.has(call.call_id));
+    return [...others, ...changed].sort(
+      (one, other) => one.start_s - other.start_s || one.call_id - other.call_id,
+    );
+  }
+
   #setCalls(calls) {
+    if (calls !== this.calls) {
+      this.#positions = new Map();
+      calls.forEach((call, position) => this.#positions.set(call.call_id, position));
+    }
     this.calls = calls;
     this.table.setCalls(calls);
     this.#changed();

@@ -73,7 +73,8 @@ export class CallTable {
 
   setCalls(calls) {
     this.#calls = calls;
-    const names = new Set(calls.map((call) => call.label)).add(this.#type.value);
+    const names = new Set([this.#type.value]);
+    for (const call of calls) names.add(call.label);
     names.delete("");
     const options = [...names].sort().map((name) => [name, typeName(name)]);
     // Rebuilding the menu would close it under the user's pointer.
@@ -92,7 +93,7 @@ export class CallTable {
       (!status || verdict(call) === status) &&
       (!type || call.label === type) &&
       (!limited || (call[name] !== null && !(call[name] < least) && !(call[name] > most)));
-    this.grid.setRows(this.#calls.filter(passes));
+    this.grid.setRows(status || type || limited ? this.#calls.filter(passes) : this.#calls);
     const listed = this.rows.length < this.#calls.length ? `${count(this.rows.length)} of ` : "";
     const checked = this.#calls.reduce((sum, call) => sum + call.reviewed, 0);
     this.#count.textContent = `${listed}${plural(this.#calls.length, "call")}, ${count(checked)} checked`;

@@ -21,6 +21,8 @@ const ON_LIGHT = {
 const PAD = 3;
 const GRIP = 6;
 const CROWD = 400;
+// Where marks share a pixel, what still needs looking at shows above what is done.
+const PROMINENCE = { noise: 1, rejected: 2, accepted: 3, unchecked: 4, selected: 5 };
 
 /** One word for what the detector and the reviewer made of a call. */
 export const verdict = (call) =>
@@ -74,16 +76,16 @@ export function drawBoxes(context, plot, boxes, isSelected, channel) {
 /** Too many boxes to outline: a mark for each pixel column that holds any. */
 export function drawMarks(context, plot, boxes, top, height, isSelected = () => false) {
   const colours = boxColours();
-  const columns = new Map();
+  const columns = new Uint8Array(Math.ceil(plot.left + plot.width) + 1);
   for (const box of boxes) {
     const x = Math.round(plot.x(box.start_s));
-    // What still needs looking at shows above what is done.
-    const state = isSelected(box) ? "selected" : verdict(box);
-    if (state === "selected" || !["selected", "unchecked"].includes(columns.get(x))) columns.set(x, state);
+    columns[x] = Math.max(columns[x], PROMINENCE[isSelected(box) ? "selected" : verdict(box)]);
   }
-  for (const [x, state] of columns) {
+  for (const [state, prominence] of Object.entries(PROMINENCE)) {
     context.fillStyle = colours[state];
-    context.fillRect(x, top, 1.5, height);
+    context.beginPath();
+    columns.forEach((value, x) => value === prominence && context.rect(x, top, 2, height));
+    context.fill();
   }
 }
 

@@ -35,9 +35,10 @@ export class Surface {
     cancelAnimationFrame(this.#frame);
     this.#frame = 0;
     if (!this.width || !this.height || !this.canvas.isConnected) return;
-    const context = this.canvas.getContext("2d");
+    const context = this.canvas.getContext("2d", { alpha: false });
     context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
-    context.clearRect(0, 0, this.width, this.height);
+    context.fillStyle = "#fff";
+    context.fillRect(0, 0, this.width + 1, this.height + 1);
     context.font = `11px ${FONT}`;
     this.#draw(context);
   }

@@ -5,9 +5,11 @@ import { colourTable, paint } from "../lib/colours.js";
 import { clamp } from "../lib/dom.js";
 
 const KEPT = 96;
-const AT_ONCE = 4;
+const AT_ONCE = 5;
+const PATIENCE_MS = 200;
 const DRAFT_LIFE_MS = 800;
 
+/** Sends an event named after each asker, "main" or "overview", when it has something new to draw. */
 export class Tiles extends EventTarget {
   /** Why the audio could not be read, if it could not. */
   problem = "";
@@ -99,7 +101,9 @@ export class Tiles extends EventTarget {
     const now = performance.now();
     const wanted = ["main", "overview", "next"].flatMap((asker) => this.#wanted.get(asker) ?? []);
     const missing = wanted.filter(({ key }) => !this.#kept.has(key));
-    const stale = wanted.filter(({ key }) => this.#kept.get(key)?.expires < now);
+    const drafts = wanted.filter(({ key }) => this.#kept.get(key)?.expires < Infinity);
+    const stale = drafts.filter(({ key }) => this.#kept.get(key).expires < now);
+    if (drafts.length) this.#redrawLater();
     // Drafts are renewed one at a time, which leaves the server free for the user's next move.
     for (const place of missing.length || this.#loading.size ? missing : stale.slice(0, 1)) {
       if (this.#loading.size < AT_ONCE && !this.#loading.has(place.key)) this.#fetch(place);
@@ -114,14 +118,23 @@ export class Tiles extends EventTarget {
       const draft = response.headers.has("X-Draft");
       this.#kept.set(key, { pixels, expires: draft ? performance.now() + DRAFT_LIFE_MS : Infinity });
       if (this.#kept.size > KEPT) this.#kept.delete(this.#kept.keys().next().value);
-      if (draft) this.#redrawLater();
     } catch (error) {
       this.problem = error.message;
       this.#redrawLater();
     }
     this.#loading.delete(key);
-    this.dispatchEvent(new Event("change"));
+    this.#tell((place) => place.key === key);
     if (this.#isMissingAny()) this.#fetchWanted();
+  }
+
+  /** A view is drawn once all its tiles are in, or on a slow line whenever the wait grows long. */
+  #tell(concerns) {
+    for (const [asker, places] of this.#wanted) {
+      if (!places.some(concerns)) continue;
+      const send = () => this.dispatchEvent(new Event(asker));
+      if (this.problem || places.every(({ key }) => this.#kept.has(key))) send();
+      else setTimeout(() => this.#wanted.get(asker) === places && send(), PATIENCE_MS);
+    }
   }
 
   #isMissingAny() {
@@ -130,11 +143,12 @@ export class Tiles extends EventTarget {
 
   /** A redraw asks again for drafts and failures, so asking ends when nobody is looking. */
   #redrawLater() {
-    clearTimeout(this.#timer);
+    if (this.#timer) return;
     this.#timer = setTimeout(
       () => {
+        this.#timer = 0;
         this.problem = "";
-        this.dispatchEvent(new Event("change"));
+        this.#tell(({ key }) => this.#kept.get(key)?.expires !== Infinity);
       },
       this.problem ? 5000 : DRAFT_LIFE_MS + 20,
     );

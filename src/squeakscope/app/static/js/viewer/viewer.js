@@ -48,10 +48,10 @@ export class Viewer {
 
   /** Show a recording's tiles, or for one without audio only its boxes and the reason. */
   load(tiles, { start = 0, end = tiles.audio.duration_s, reason = "" } = {}) {
-    this.tiles?.removeEventListener("change", this.redraw);
+    this.tiles?.removeEventListener("main", this.redraw);
     this.tiles = tiles;
     this.reason = reason;
-    tiles?.addEventListener("change", this.redraw);
+    tiles?.addEventListener("main", this.redraw);
     const high = tiles ? tiles.audio.sample_rate / 2 : USUAL_TOP_HZ;
     const sameBand = high === this.view.limits.high;
     this.view.limits = { start, end, high };
@@ -59,8 +59,8 @@ export class Viewer {
     this.view.show(start, start + this.view.span);
   }
 
-  visibleBoxes() {
-    const { start, end } = this.view;
+  visibleBoxes(margin = 0) {
+    const [start, end] = [this.view.start - margin, this.view.end + margin];
     return this.editor.boxes().filter((box) => box.end_s >= start && box.start_s <= end);
   }
 
