@@ -35,6 +35,7 @@ def test_demo_to_edit_to_restart_to_export(tabs, home):
         page = tabs.new_page()
         page.goto(address)
         click(page, "Demo: simulated pups")
+        click(page, "Review calls")
         click(page, "Undo")
         expect(page.locator(".toast")).to_have_text("Undone: Reject a call")
         visit(page, "Report")
@@ -72,9 +73,9 @@ def test_a_new_study_is_previewed_analysed_and_compared(page, audio, home):
 
     visit(page, "Settings")
     page.get_by_label("Method").select_option("gac")
-    expect(page.locator(".caption")).to_contain_text("step")
+    expect(page.locator(".lower .caption")).to_contain_text("step")
     page.get_by_label("Step of the contour").fill("0")
-    expect(page.locator(".caption")).to_contain_text("at the start")
+    expect(page.locator(".lower .caption")).to_contain_text("at the start")
     page.get_by_label("Method").select_option("threshold")
     expect(page.get_by_label("Flood level")).to_have_count(0)
     page.get_by_label("Low (kHz)").fill("900")
@@ -87,7 +88,7 @@ def test_a_new_study_is_previewed_analysed_and_compared(page, audio, home):
     page.keyboard.press("Tab")
     expect(page.get_by_text(re.compile(r"These settings find [1-9]"))).to_be_visible()
     page.get_by_role("tab", name="Denoising").click()
-    expect(page.locator(".caption")).to_contain_text("No denoising")
+    expect(page.locator(".lower .caption")).to_contain_text("No denoising")
 
     visit(page, "Study")
     click(page, "Analyse 4 recordings")

@@ -5,8 +5,7 @@ import { ApiError } from "./lib/api.js";
 import { toast } from "./lib/dialogs.js";
 import { button, empty, fill } from "./lib/dom.js";
 import { bindKeys } from "./lib/keys.js";
-import { travel } from "./saving.js";
-import { buildShell, markSection } from "./shell.js";
+import { buildShell, markSection, undoOrRedo } from "./shell.js";
 import { link, loadTypes, on, store } from "./store.js";
 import { poll } from "./sync.js";
 import { stop } from "./viewer/player.js";
@@ -60,9 +59,9 @@ on("reload", loadTypes);
 addEventListener("hashchange", showPage);
 bindKeys({
   "?": showHelp,
-  "Ctrl+z": () => travel("undo"),
-  "Ctrl+y": () => travel("redo"),
-  "Ctrl+Shift+z": () => travel("redo"),
+  "Ctrl+z": () => undoOrRedo("undo"),
+  "Ctrl+y": () => undoOrRedo("redo"),
+  "Ctrl+Shift+z": () => undoOrRedo("redo"),
 });
 await showPage();
 if (store.study) loadTypes();

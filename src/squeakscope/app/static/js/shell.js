@@ -13,7 +13,13 @@ import { stopPolling } from "./sync.js";
 
 const SECTIONS = ["study", "review", "gallery", "map", "types", "accuracy", "report", "settings"];
 
+// Undo is of edits to calls, so it is offered only where its effect can be seen.
+const EDITING = ["review", "gallery", "map", "types"];
+
+export const undoOrRedo = (direction) => document.body.matches(".editing") && travel(direction);
+
 export function markSection(name) {
+  document.body.classList.toggle("editing", EDITING.includes(name));
   document.body.classList.toggle("no-study", !store.study);
   for (const node of document.querySelectorAll("#rail a"))
     node.ariaCurrent = node.hash === link(name) ? "page" : null;

@@ -1,7 +1,7 @@
 // Numbers and names as people read them. A missing value is blank.
 
 export const fixed = (value, digits = 0) =>
-  Number.isFinite(value) ? value.toFixed(digits).replace("-", "−") : "";
+  Number.isFinite(value) ? Number(value.toFixed(digits)).toFixed(digits).replace("-", "−") : "";
 export const khz = (hz, digits = 1) => (hz === null ? "" : fixed(hz / 1000, digits));
 export const ms = (seconds) => (seconds === null ? "" : fixed(seconds * 1000, 1));
 export const percent = (fraction) => (Number.isFinite(fraction) ? `${Math.round(fraction * 100)} %` : "–");

@@ -3,6 +3,10 @@
 const REMEDIES = [
   [/with --sample-rate/g, "under Settings, General"],
   [/a longer --bin/g, "longer time bins under More options"],
+  [
+    /Relink the audio, or run the study on the folder that holds it/g,
+    "Choose its folder on the study's page",
+  ],
   [/with --sheet/g, "on the study's page"],
   [/with --audio( FOLDER)?/g, "and choose the folder of their recordings"],
   [/with --model FILE\.mat/g, "as the model under Settings"],

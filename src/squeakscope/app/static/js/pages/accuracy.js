@@ -206,6 +206,7 @@ async function markWindows(root, windows, signal) {
       ArrowLeft: back,
       r: marks.remove,
       Delete: marks.remove,
+      "Ctrl+z": marks.remove,
       p: listen,
     },
     signal,

@@ -114,7 +114,7 @@ export async function show(root, query, signal) {
   const toolbar = h(
     ".toolbar",
     inline("Colour by", colourBy),
-    h("span.grow.muted.clip", `${share}. Near points are alike; the axes have no meaning.`),
+    h("span.grow.muted.clip", `${share}. Near points are alike in shape.`),
     button("Map again…", mapAgain),
   );
   fill(

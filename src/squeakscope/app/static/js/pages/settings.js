@@ -61,7 +61,8 @@ export async function show(root, query, signal) {
     ([complete, redraw]) => {
       const invalid = complete instanceof Error;
       problem.textContent = invalid ? `Not saved. ${complete.message}` : "";
-      if (!invalid) {
+      if (invalid) stretch.preview.update(null);
+      else {
         if (redraw) recipe = complete;
         send(complete);
         adopt(complete);
@@ -120,17 +121,19 @@ function previewPane(recordings, signal, tune) {
     recordings.filter(({ status }) => status === "ok").map(({ recording }) => recording),
   );
   const marks = new Marks();
-  const status = h("span.grow.clip.muted", { role: "status" });
+  const status = h(".caption", { role: "status" });
   const tell = (text, failed) =>
-    Object.assign(status, { textContent: text, title: text }).classList.toggle("problem", Boolean(failed));
+    Object.assign(status, { textContent: text }).classList.toggle("failed", Boolean(failed));
   const watching = { boxes: () => preview.calls, isSelected: () => false };
   const viewer = new Viewer(watching, signal);
   const preview = new Preview(viewer, tell, signal);
+  viewer.element.append(status);
   const overview = new Overview(viewer, signal);
 
   const setMarking = (marking) => {
     Object.assign(viewer, { editor: marking ? marks.editor : watching, tool: marking ? "draw" : "select" });
     [bar.hidden, tuning.ariaPressed] = [!marking, marking];
+    status.hidden = marking;
     marks.set(marks.list);
   };
   const copy = async () => {
@@ -148,7 +151,10 @@ function previewPane(recordings, signal, tune) {
   });
   const tuning = button("Tune from examples", () => setMarking(bar.hidden), { symbol: "draw" });
   marks.addEventListener("change", viewer.redraw);
-  bindKeys({ ...viewKeys(viewer.view), r: marks.remove, Delete: marks.remove }, signal);
+  bindKeys(
+    { ...viewKeys(viewer.view), r: marks.remove, Delete: marks.remove, "Ctrl+z": marks.remove },
+    signal,
+  );
 
   const load = latestOnly(
     (recording) =>
@@ -173,7 +179,7 @@ function previewPane(recordings, signal, tune) {
   const element = names.length
     ? h(
         ".pane",
-        h(".toolbar", menu, status, tuning, zoomControls(viewer.view), displayMenu()),
+        h(".toolbar", menu, tuning, h(".grow"), zoomControls(viewer.view), displayMenu()),
         bar,
         viewer.element,
         preview.element,

@@ -2,7 +2,7 @@
 
 import { get, latestOnly, toRows } from "../lib/api.js";
 import { toast } from "../lib/dialogs.js";
-import { edit } from "../saving.js";
+import { edit, saving } from "../saving.js";
 import { memory, on } from "../store.js";
 import { drawPlayhead, play, playhead, stop } from "../viewer/player.js";
 import { Tiles } from "../viewer/tiles.js";
@@ -13,6 +13,13 @@ import { CallTable } from "./table.js";
 
 const BOX = ["start_s", "end_s", "low_hz", "high_hz"];
 const middle = (call) => (call.start_s + call.end_s) / 2;
+
+/** An answer that an edit has overtaken would hide that edit, so it is asked for again. */
+async function loadCalls(source) {
+  const saves = saving.finished;
+  const answer = await get("calls", source);
+  return saves === saving.finished ? answer : loadCalls(source);
+}
 
 /** Sends "change" whenever anything but the view differs. */
 export class Review extends EventTarget {
@@ -54,7 +61,7 @@ export class Review extends EventTarget {
     this.selection.addEventListener("change", () => this.#changed());
     on("edit", (change) => this.#apply(change), signal);
     on("types", () => this.#setCalls(this.calls), signal);
-    on("reload", () => this.open(this.recording.recording, { stay: true }), signal);
+    on("reload", () => this.recording && this.open(this.recording.recording, { stay: true }), signal);
   }
 
   get chosen() {
@@ -79,7 +86,7 @@ export class Review extends EventTarget {
         channel: recording === this.recording ? this.channel : 1,
       };
       const [{ calls }, tiles] = await Promise.all([
-        get("calls", source),
+        loadCalls(source),
         Tiles.open(source).catch((error) => error),
       ]);
       return { recording, source, tiles, where, calls: toRows(calls) };

@@ -52,12 +52,12 @@ export class Preview {
     this.arrange();
   }
 
-  /** Ask for a new preview once the user pauses. One request runs at a time. */
+  /** Ask for a new preview once the user pauses. One request runs at a time. A null recipe is an invalid one. */
   update(recipe = this.#recipe) {
-    this.#recipe = recipe;
+    [this.#recipe, this.#stale] = [recipe, true];
     this.surface.redraw();
     clearTimeout(this.#timer);
-    this.#timer = setTimeout(() => (this.#busy ? (this.#stale = true) : this.#load()), 250);
+    this.#timer = setTimeout(() => this.#busy || this.#load(), 250);
   }
 
   clear() {
@@ -78,10 +78,14 @@ export class Preview {
 
   async #load() {
     const { tiles, view } = this.viewer;
-    if (!tiles || !this.#recipe) return;
-    if (view.span > LONGEST_S) {
+    if (!tiles) return;
+    if (!this.#recipe || view.span > LONGEST_S) {
       this.clear();
-      this.tell(`Zoom in to ${LONGEST_S} s or less for a preview.`);
+      this.tell(
+        this.#recipe
+          ? `Zoom in to ${LONGEST_S} s or less for a preview.`
+          : "No preview until the settings are valid.",
+      );
       return;
     }
     [this.#busy, this.#stale] = [true, false];

@@ -18,7 +18,7 @@ const ON_LIGHT = {
   selected: "#d55e00",
 };
 // Boxes stand a little off their calls, so that the line does not hide the sound.
-const PAD = 3;
+const PAD = { x: 3, y: 6 };
 const GRIP = 6;
 const CROWD = 400;
 // Where marks share a pixel, what still needs looking at shows above what is done.
@@ -33,10 +33,10 @@ export const boxColours = () => (colourTable().light ? ON_LIGHT : ON_DARK);
 /** A box without frequencies spans the whole height. */
 export function rectangle(plot, box) {
   return {
-    left: plot.x(box.start_s) - PAD,
-    right: plot.x(box.end_s) + PAD,
-    top: box.high_hz === null ? plot.top + 18 : plot.y(box.high_hz) - PAD,
-    bottom: box.low_hz === null ? plot.top + plot.height - PAD : plot.y(box.low_hz) + PAD,
+    left: plot.x(box.start_s) - PAD.x,
+    right: plot.x(box.end_s) + PAD.x,
+    top: box.high_hz === null ? plot.top + 18 : plot.y(box.high_hz) - PAD.y,
+    bottom: box.low_hz === null ? plot.top + plot.height - PAD.y : plot.y(box.low_hz) + PAD.y,
   };
 }
 
@@ -56,7 +56,7 @@ export function drawBoxes(context, plot, boxes, isSelected, channel) {
     context.strokeStyle = context.fillStyle = colours[state];
     const elsewhere = channel && box.channel && box.channel !== channel ? ` ch ${box.channel}` : "";
     context.globalAlpha = elsewhere && !selected ? 0.4 : 1;
-    context.lineWidth = selected ? 2 : 1;
+    context.lineWidth = selected ? 1.5 : 1;
     context.setLineDash(state === "rejected" || state === "noise" ? [4, 3] : []);
     context.strokeRect(
       Math.round(left) + 0.5,
@@ -67,7 +67,8 @@ export function drawBoxes(context, plot, boxes, isSelected, channel) {
     if (labelled || selected) context.fillText((box.label ?? "") + elsewhere, left, top - 4);
     if (!selected) continue;
     context.fillStyle = colours.selected;
-    for (const x of [left, right]) for (const y of [top, bottom]) context.fillRect(x - 3, y - 3, 7, 7);
+    for (const x of [left, right])
+      for (const y of [top, bottom]) context.fillRect(Math.round(x) - 2, Math.round(y) - 2, 5, 5);
   }
   context.setLineDash([]);
   context.globalAlpha = 1;

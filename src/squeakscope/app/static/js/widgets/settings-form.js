@@ -8,6 +8,7 @@ import { pathInput } from "./picker.js";
 const UNITS = [
   ["_hz_per_s", "kHz/s", 1000],
   ["_hz", "kHz", 1000],
+  ["_sd", "standard deviations", 1],
   ["_db", "dB", 1],
   ["_s", "ms", 0.001],
 ];
