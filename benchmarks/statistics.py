@@ -100,10 +100,13 @@ def calibrate(design, days, studies, seed):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--studies", type=int, default=1000)
-    studies = parser.parse_args().studies
+    parser.add_argument("--design", default="", help="Only the designs whose name holds this text.")
+    options = parser.parse_args()
+    studies = options.studies
     rows = [
         {"Design": name, **calibrate(design, days, studies, seed)}
         for seed, (name, (design, days)) in enumerate(DESIGNS.items())
+        if options.design in name
     ]
     print_table(f"{studies} simulated studies of each design; power is for a shift of 1 SD", rows)
 

@@ -117,7 +117,7 @@ def report(
         imbalances=imbalances,
         warnings=warnings,
         unmatched=unmatched,
-        files=[CALLS, RECORDINGS, *files],
+        files=[CALLS, RECORDINGS, *sorted(files)],
     )
     files += study_report.write_report(opened, material, opened.folder / PAGE, progress)
     _remove_outdated(opened, files)
