@@ -4,7 +4,6 @@ import matio
 import numpy as np
 import pandas as pd
 import pytest
-import torch
 from skimage import exposure
 
 import squeakscope
@@ -18,6 +17,7 @@ from squeakscope.dsp.block import Block
 from squeakscope.evaluation.detection import score_detection
 from squeakscope.io.audio import open_recording
 from squeakscope.io.tables import load_calls
+from tests.conftest import needs
 from tests.detection.sounds import block_of, spans, whistles
 
 NEW, OLD = "2025.02.18.Mouse.YoloR3.mat", "Mouse Detector YOLO R2.mat"
@@ -112,6 +112,7 @@ def test_boxes_that_overlap_in_time_merge_whatever_their_frequency():
 
 
 def test_resizing_equals_pytorchs_antialiased_bicubic():
+    torch = needs("torch")
     image = np.random.default_rng(0).random((70, 33), np.float32)
     expected = torch.nn.functional.interpolate(
         torch.tensor(image)[None, None], (50, 50), mode="bicubic", antialias=True
