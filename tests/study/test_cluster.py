@@ -1,6 +1,5 @@
 """A real Dask scheduler and two worker processes, on loopback."""
 
-import importlib.util
 import socket
 import subprocess
 import sys
@@ -10,19 +9,18 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import squeakscope
-from tests.conftest import unavailable
+from tests.conftest import needs
 
 pytestmark = pytest.mark.usefixtures("no_report")
 
 
 @pytest.fixture(autouse=True)
 def needs_dask():
-    if not importlib.util.find_spec("distributed"):
-        unavailable("the cluster extra is not installed")
+    needs("distributed")
 
 
 @pytest.fixture
-def cluster(tmp_path):
+def cluster(needs_dask, tmp_path):
     from distributed import Client, LocalCluster
 
     scheduler = LocalCluster(

@@ -6,10 +6,10 @@ from squeakscope.core.errors import OutputError
 from squeakscope.core.progress import Progress, no_progress
 from squeakscope.io.formats import check_export, export_calls, export_format
 from squeakscope.io.formats.exporting import SEPARATORS
-from squeakscope.io.tables import recordings_path, write_table
+from squeakscope.io.tables import write_recordings
 from squeakscope.study import Study
 from squeakscope.study.files import EXPORTS
-from squeakscope.study.outputs import full_paths, recordings_table
+from squeakscope.study.outputs import full_paths
 
 
 def export(
@@ -35,8 +35,8 @@ def export(
     check_export(output, to)
 
     progress("Reading the calls", 0, 1)
-    recordings = recordings_table(opened, output.parent)
-    names = recordings["recording"][recordings["status"] == "ok"]
+    recordings = opened.recordings()
+    names = recordings["recording"]
     paths = dict(zip(names, full_paths(opened, names), strict=True))
     calls = opened.calls(all_rows=all_rows)
     calls["recording"] = calls["recording"].map(paths).astype(str)
@@ -46,10 +46,10 @@ def export(
         to,
         all_rows=all_rows,
         contours=opened.contours(calls["call_id"]) if kind.uses_contours else None,
-        recordings=list(paths.values()),
+        recordings=[paths[name] for name in names[recordings["status"] == "ok"]],
         sample_rate=opened.setting("recipe", {}).get("sample_rate"),
         progress=progress,
     )
     if to in SEPARATORS:
-        write_table(recordings.assign(recording=recordings.pop("path")), recordings_path(written))
+        write_recordings(recordings.assign(recording=recordings["recording"].map(paths)), written)
     return written

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from pathlib import Path, PureWindowsPath
+from pathlib import PureWindowsPath
 from typing import Any
 
 import pandas as pd
@@ -35,7 +35,7 @@ def write_tables(study: Study) -> None:
     """Bring calls.csv and recordings.csv up to date."""
 
     def write() -> None:
-        write_table(recordings_table(study, study.folder), study.folder / RECORDINGS)
+        write_table(_recordings_table(study), study.folder / RECORDINGS)
         calls = study.calls()
         for name in NUMBER_COLUMNS:
             calls[name] = rounded(name, calls[name])
@@ -44,10 +44,12 @@ def write_tables(study: Study) -> None:
     refresh(study, (CALLS, RECORDINGS), write, path_from(study.audio_folder or "", study.folder))
 
 
-def recordings_table(study: Study, folder: Path) -> pd.DataFrame:
-    """The study's recordings, with each one's `path` from a folder."""
+def _recordings_table(study: Study) -> pd.DataFrame:
+    """The study's recordings, with each one's `path` from the study's folder."""
     table = study.recordings()
-    return table.assign(path=[path_from(path, folder) for path in full_paths(study, table["recording"])])
+    return table.assign(
+        path=[path_from(path, study.folder) for path in full_paths(study, table["recording"])]
+    )
 
 
 def full_paths(study: Study, recordings: Iterable[str]) -> list[str]:
