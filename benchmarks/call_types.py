@@ -5,7 +5,6 @@ published definitions, before it saw any prediction. Its even rows served to dev
 its odd rows are for scoring. `contour` is taught here on 40 simulated calls of each type.
 """
 
-import importlib.util
 import tempfile
 import time
 from dataclasses import replace
@@ -22,7 +21,7 @@ from squeakscope.classification.clusters import assign_clusters, find_clusters
 from squeakscope.classification.embedding import map_contours
 from squeakscope.core.schemes import SCHEMES, pool_labels
 from squeakscope.evaluation.classification import score_labels
-from squeakscope.io.models import write_model
+from squeakscope.io.models import shipped_model, write_model
 from squeakscope.pipeline.recipe import build_recipe
 from squeakscope.simulation.scene import SceneSettings, simulate_scene
 from squeakscope.training.contour import fit_contour_classifier
@@ -114,8 +113,10 @@ def clustering_cost(contours, count=200_000):
 
 
 def main():
-    names = [name for name in NAMES if importlib.util.find_spec(CLASSIFIERS.modules[name])]
     for species in SCHEMES:
+        names = [
+            name for name in NAMES if name != "bootsnap" or shipped_model(f"bootsnap-{species}").exists()
+        ]
         with tempfile.TemporaryDirectory() as folder:
             contours = teach(species, path := Path(folder) / "contour.sqm")
             classifiers = {name: path if name == "contour" else name for name in names}

@@ -13,7 +13,6 @@ from squeakscope.core.arrays import Bools, Floats, Ints
 from squeakscope.core.contour import Contour
 from squeakscope.core.errors import AudioError, TableError
 from squeakscope.core.progress import Progress, no_progress
-from squeakscope.core.schemes import FALSE_POSITIVE, SCHEMES
 from squeakscope.core.settings import Settings
 from squeakscope.evaluation.classification import score_labels
 from squeakscope.io.models import Model
@@ -22,7 +21,7 @@ from squeakscope.pipeline.executors import local_workers
 from squeakscope.pipeline.given_calls import describe_calls
 from squeakscope.pipeline.recipe import build_recipe
 from squeakscope.training import Trainer, TrainingJob
-from squeakscope.training.examples import Fold, call_groups, check_examples, check_labels, grouped_folds
+from squeakscope.training.examples import check_examples, check_labels, plan_folds, scheme_of
 
 MAX_TYPES = 100
 _MOST_LEAVES = 1000
@@ -73,7 +72,7 @@ def fit_contour_classifier(
     _check_traced(calls["label"], np.asarray(traced))
     calls, features = calls[traced], features[traced]
     targets, types = pd.factorize(calls["label"], sort=True)
-    folds, split = _plan_folds(calls, targets, settings.folds, seed)
+    folds, split = plan_folds(calls, targets, settings.folds, seed)
     votes = np.zeros((len(targets), len(types)))
     for done, (train, test) in enumerate(folds):
         progress("Learning types", done, len(folds) + 1)
@@ -94,7 +93,7 @@ def fit_contour_classifier(
         summary += f" Left out {(~traced).sum()} calls without a contour."
     about = {
         "labels": list(types),
-        "scheme": next((name for name in SCHEMES if set(types) <= {*SCHEMES[name], FALSE_POSITIVE}), "own"),
+        "scheme": scheme_of(types),
         "features": FEATURES_VERSION,
         "sharpness": float(sharpness),
         "reach": _reach(forest.examples),
@@ -122,15 +121,6 @@ def _check_traced(labels: pd.Series, traced: Bools) -> None:
             f"The type {counts.idxmin()!r} has a contour in only {counts.min()} of its examples. Check their "
             "times and the sample rate, or clear that label."
         )
-
-
-def _plan_folds(calls: pd.DataFrame, targets: Ints, count: int, seed: int) -> tuple[list[Fold], str]:
-    groups, column = call_groups(calls)
-    # A type that lies in one group can never be both learnt and tested.
-    if pd.Series(groups).groupby(targets).nunique().min() > 1:
-        return grouped_folds(targets, groups, count, seed), f"by {column}"
-    split = f"by call, which flatters, because some type comes from a single {column}"
-    return grouped_folds(targets, np.arange(len(targets)), count, seed), split
 
 
 def _grow(features: Floats, targets: Ints, type_count: int, trees: int, seed: int) -> Forest:

@@ -9,7 +9,7 @@ import pandas as pd
 from squeakscope.core.arrays import Ints
 from squeakscope.core.calls import KEPT, calls_table
 from squeakscope.core.errors import AudioError, TableError
-from squeakscope.core.schemes import FALSE_POSITIVE, UNSURE
+from squeakscope.core.schemes import FALSE_POSITIVE, SCHEMES, UNSURE
 from squeakscope.io.audio import open_recording
 
 MIN_EXAMPLES = 5
@@ -110,6 +110,21 @@ def grouped_folds(targets: Ints, groups: Ints, count: int = 5, seed: int = 0) ->
         return []
     splitter = StratifiedGroupKFold(count, shuffle=True, random_state=seed)
     return [(train, test) for train, test in splitter.split(targets, targets, groups) if len(test)]
+
+
+def plan_folds(calls: pd.DataFrame, targets: Ints, count: int, seed: int) -> tuple[list[Fold], str]:
+    """Folds that keep groups together if every type allows it, and a phrase that says how they were made."""
+    groups, column = call_groups(calls)
+    # A type that lies in one group can never be both learnt and tested.
+    if pd.Series(groups).groupby(targets).nunique().min() > 1:
+        return grouped_folds(targets, groups, count, seed), f"by {column}"
+    split = f"by call, which flatters, because some type comes from a single {column}"
+    return grouped_folds(targets, np.arange(len(targets)), count, seed), split
+
+
+def scheme_of(types: Collection[str]) -> str:
+    """The published scheme that holds all these types, or `own`."""
+    return next((name for name in SCHEMES if set(types) <= {*SCHEMES[name], FALSE_POSITIVE}), "own")
 
 
 def check_audio(calls: pd.DataFrame, sample_rate: int | None) -> None:
