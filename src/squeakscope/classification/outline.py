@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from squeakscope.core.arrays import Bools, Floats
+from squeakscope.core.arrays import Bools, Floats, Ints
 from squeakscope.dsp.compiled import compiled
 from squeakscope.measurement.shape import find_extremes, find_jumps, smooth_between
 
@@ -19,6 +19,7 @@ _LONGEST_SPIKE_S = 0.012
 _LONGEST_ARCH_S = 0.02
 _LONGEST_CYCLE_S = 0.032
 _OWN_CYCLES = 0.75
+_LEAD_SHARE = 1.4
 # As shares of the swing: the height of a crest, the height of an arch, and the depth of a trough.
 _CREST_SHARE = 0.75
 _ARCH_SHARE = 0.4
@@ -51,14 +52,14 @@ def rat_outline(
         syllables += jumps[i] or (is_abrupt and time_s[i] - time_s[i - 1] > _PAUSE_S)
     hook = min(int(_HOOK_SHARE * len(hz) + 0.5), _LONGEST_HOOK_POINTS)
     body = smooth_between(hz, jumps, _SMOOTHING_POINTS)[hook : len(hz) - hook]
-    spikes, beside_s = _longest_trill(time_s, _find_spikes(time_s, hz, jumps, swing_hz))
+    spikes, beside_s = _longest_trill(time_s, hz, _find_spikes(time_s, hz, jumps, swing_hz), jump_hz)
     return spikes, beside_s, syllables, body.max() - body.min()
 
 
 @compiled
-def _find_spikes(time_s: Floats, hz: Floats, jumps: Bools, swing_hz: float) -> Floats:
-    """The times of the crests within long pieces, and of the short pieces that are no troughs."""
-    spikes_s, count, first = np.empty(len(hz)), 0, 0
+def _find_spikes(time_s: Floats, hz: Floats, jumps: Bools, swing_hz: float) -> Ints:
+    """The points at the crests within long pieces, and at the tops of the short pieces that are no troughs."""
+    spikes, count, first = np.empty(len(hz), np.int64), 0, 0
     for stop in range(1, len(hz) + 1):
         if stop < len(hz) and not jumps[stop] and time_s[stop] - time_s[stop - 1] < _SPIKE_GAP_S:
             continue
@@ -71,34 +72,39 @@ def _find_spikes(time_s: Floats, hz: Floats, jumps: Bools, swing_hz: float) -> F
             at, is_inner = extremes[k], 0 < k < len(extremes) - 1
             is_crest = piece[at] > piece[extremes[k - 1 if k else 1]]
             if is_crest and (is_inner or len(extremes) > 3 or is_short):
-                spikes_s[count] = time_s[first + at]
+                spikes[count] = first + at
                 count += 1
         top = piece.argmax()
         is_arch = (
             piece[top] - max(piece[0], piece[-1]) > _ARCH_SHARE * swing_hz and length_s < _LONGEST_ARCH_S
         )
         if (is_short or is_arch) and count == before:
-            spikes_s[count] = time_s[first + top]
+            spikes[count] = first + top
             count += 1
         before_hz, after_hz = hz[max(first - 1, 0)], hz[min(stop, len(hz) - 1)]
         neighbour = after_hz if first == 0 else min(before_hz, after_hz)
         if is_short and piece[top] < neighbour - _TROUGH_SHARE * swing_hz:
             count = before
         first = stop
-    return spikes_s[:count]
+    return spikes[:count]
 
 
 @compiled
-def _longest_trill(time_s: Floats, spikes_s: Floats) -> tuple[int, float]:
+def _longest_trill(time_s: Floats, hz: Floats, spikes: Ints, jump_hz: float) -> tuple[int, float]:
     most, beside_s, first = 0, 0.0, 0
-    for stop in range(1, len(spikes_s) + 1):
-        if stop < len(spikes_s) and spikes_s[stop] - spikes_s[stop - 1] < _LONGEST_CYCLE_S:
+    for stop in range(1, len(spikes) + 1):
+        if stop < len(spikes) and time_s[spikes[stop]] - time_s[spikes[stop - 1]] < _LONGEST_CYCLE_S:
             continue
-        if stop - first > most:
-            most = stop - first
-            cycle_s = (spikes_s[stop - 1] - spikes_s[first]) / max(most - 1, 1)
-            beside_s = (
-                max(spikes_s[first] - time_s[0], time_s[-1] - spikes_s[stop - 1]) - _OWN_CYCLES * cycle_s
-            )
+        # Crests that lie a jump below the rest belong to the element that leads into the trill, and count as one.
+        top, lead = 0.0, first
+        for k in range(first, stop):
+            top = max(top, hz[spikes[k]])
+        while hz[spikes[lead]] < top - _LEAD_SHARE * jump_hz:
+            lead += 1
+        count = stop - lead + (first < lead < stop - 1)
+        if count > most:
+            most, start_s, end_s = count, time_s[spikes[lead]], time_s[spikes[stop - 1]]
+            cycle_s = (end_s - start_s) / max(stop - lead - 1, 1)
+            beside_s = max(start_s - time_s[0], time_s[-1] - end_s) - _OWN_CYCLES * cycle_s
         first = stop
     return most, beside_s

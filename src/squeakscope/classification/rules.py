@@ -12,7 +12,7 @@ from squeakscope.measurement.shape import JUMP_HZ, SWING_HZ
 
 _ULTRASHORT_S, _SHORT_S, _RAT_SHORT_S = 0.005, 0.010, 0.012
 _TRILL_SPIKES = 3
-_OTHER_ELEMENT_S = 0.008
+_OTHER_ELEMENT_S = 0.006
 # Below this, a contour may miss the ends of its call, so the box tells the length better.
 _CLEAR_DB = 12.0
 
