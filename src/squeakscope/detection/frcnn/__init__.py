@@ -47,7 +47,7 @@ class FrcnnSettings(Settings):
         None, description="A file made by `train detector`; by default the shipped one."
     )
     threshold: float = Field(
-        0.5,
+        0.65,
         gt=0,
         lt=1,
         description="Boxes with a lower score are dropped.",
@@ -146,7 +146,7 @@ METHOD = Detector(
     run=find_calls,
     settings=FrcnnSettings,
     summary="A Faster R-CNN with a ResNet-50/2 backbone, after MoUSE (Kania et al. 2024).",
-    presets={"paper": {"overlap_s": 0.128, "refine": False}},
+    presets={"paper": {"threshold": 0.5, "overlap_s": 0.128, "refine": False}},
     band_hz=lambda settings: _BAND_HZ,
     block_s=5.0,
     scheme="rat",
