@@ -8,8 +8,8 @@ from squeakscope.core.spectrogram import Spectrogram
 from squeakscope.dsp.block import Block
 from squeakscope.dsp.compiled import compiled
 from squeakscope.dsp.filters import Border, correlate_separable
-from squeakscope.dsp.stft import Stft
 from squeakscope.dsp.floor import noise_floor
+from squeakscope.dsp.stft import Stft
 
 _HOP_SAMPLES, _RATE = 256, 250_000
 # A bin's level is also taken relative to its frame's mean over the bins this far below and above it.
