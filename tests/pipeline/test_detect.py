@@ -28,7 +28,7 @@ def test_the_command_writes_calls_and_recordings(cli, folder):
     status, printed = cli("detect", folder, "-o", folder.parent / "calls.csv")
     calls, recordings = (pd.read_csv(folder.parent / name) for name in ("calls.csv", "calls.recordings.csv"))
     assert status == 0
-    assert "1 calls in 2 of 2 recordings" in printed
+    assert "Calls: 1 in 2 of 2 recordings" in printed
     assert calls.loc[0, ["recording", "label", "scheme"]].tolist() == ["áudio #1/calling.wav", "up", "mouse"]
     assert recordings["calls"].tolist() == [1, 0]
     assert recordings.loc[1, ["high_hz", "flags"]].tolist() == [96_000, "band_limited"]
@@ -52,6 +52,12 @@ def test_bad_files_fail_alone_and_are_never_zero_calls(cli, folder):
     with pytest.raises(IncompleteError) as raised:
         squeakscope.detect(folder)
     assert len(raised.value.result.calls) == 1
+
+
+def test_a_mistyped_path_keeps_the_earlier_table(cli, folder):
+    (folder / "calls.csv").write_text("earlier")
+    assert cli("detect", folder / "typo", "-o", folder / "calls.csv")[0] == 1
+    assert (folder / "calls.csv").read_text() == "earlier"
 
 
 def test_a_missing_channel_is_an_error(cli, folder):

@@ -13,6 +13,11 @@ def test_a_recipe_survives_its_settings_file(tmp_path):
     assert build_recipe(settings=tmp_path / "settings.toml") == recipe
 
 
+def test_names_may_be_in_any_letter_case():
+    typed = build_recipe(method="GAC", preset="GAC5", species="Rat")
+    assert typed == build_recipe(method="gac", preset="gac5", species="rat", denoise="gate")
+
+
 def test_options_win_over_the_file_and_keep_the_rest_of_it(tmp_path):
     path = tmp_path / "settings.toml"
     path.write_bytes(

@@ -13,7 +13,7 @@ from squeakscope.core.errors import IncompleteError
 from squeakscope.core.progress import Progress, no_progress
 from squeakscope.core.recording import Recording
 from squeakscope.io.audio import find_recordings
-from squeakscope.io.tables import check_output, path_from, recordings_path, write_calls, write_table
+from squeakscope.io.tables import check_output, write_calls, write_recordings
 from squeakscope.pipeline.executors import local_workers
 from squeakscope.pipeline.recipe import RecipeOptions, build_recipe
 from squeakscope.pipeline.runner import RecordingResult, Source, analyse_recordings
@@ -77,10 +77,10 @@ def detect_recordings(
     calls = with_intervals(pd.concat(tables, ignore_index=True))
     calls["call_id"] = np.arange(1, len(calls) + 1)
     recordings = pd.DataFrame(rows).astype(dict.fromkeys(("calls", "sample_rate", "channels"), "Int64"))
-    if output is not None:
+    # A mistyped path must not replace an earlier table with an empty one.
+    if output is not None and ((recordings["status"] == "ok").any() or not Path(output).exists()):
         write_calls(calls, output, all_rows=all_rows)
-        relative = [path_from(name, Path(output).parent) for name in names]
-        write_table(recordings.assign(recording=relative), recordings_path(output))
+        write_recordings(recordings, output)
     return Detection(calls if all_rows else kept_calls(calls), recordings)
 
 

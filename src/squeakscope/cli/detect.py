@@ -52,7 +52,10 @@ def command(
         )
     recordings = detection.recordings
     done = int((recordings["status"] == "ok").sum())
-    typer.echo(f"{recordings['calls'].sum()} calls in {done} of {len(recordings)} recordings: {output}")
+    if done:
+        typer.echo(
+            f"Calls: {recordings['calls'].sum()} in {done} of {len(recordings)} recordings, in {output}"
+        )
     for flag, count in recordings["flags"].str.split(";").explode().value_counts().items():
         if flag:
             typer.echo(f"{count} flagged {flag}: see {recordings_path(output)}")

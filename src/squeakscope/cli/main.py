@@ -1,7 +1,6 @@
 """The `squeakscope` command. Modules here import only Typer at the top, so that help is instant."""
 
 import importlib
-import importlib.util
 import io
 import sys
 from typing import Annotated
@@ -41,10 +40,8 @@ def build_cli() -> typer.Typer:
         pretty_exceptions_enable=False,
     )
     for name in _COMMANDS:
-        if importlib.util.find_spec(f"{__package__}.{name}"):
-            cli.command(name.removesuffix("_tables"))(
-                importlib.import_module(f"{__package__}.{name}").command
-            )
+        command = importlib.import_module(f"{__package__}.{name}").command
+        cli.command(name.removesuffix("_tables"), short_help=command.__doc__.partition("\n")[0])(command)
     return cli
 
 

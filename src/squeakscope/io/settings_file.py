@@ -24,7 +24,7 @@ def read_settings(path: str | Path) -> dict[str, Any]:
             f"{path}: not valid TOML in UTF-8 ({error}). Correct it and save it again."
         ) from error
     version = values.pop("version", FORMAT_VERSION)
-    if version != FORMAT_VERSION:
+    if str(version) != str(FORMAT_VERSION):
         raise SettingsError(f"{path}: its version is {version!r}, not {FORMAT_VERSION}. Upgrade Squeakscope.")
     return values
 

@@ -87,10 +87,9 @@ def build_recipe(**options: Unpack[RecipeOptions]) -> Recipe:
         (source, Path()) if isinstance(source, Mapping) else (read_settings(source), Path(source).parent)
     )
     given = {name: options.get(name) for name in ("species", "channel", "sample_rate")}
-    general = _General.parse(
-        {**stored, **{name: value for name, value in given.items() if value is not None}}
-    )
-    sections = {stage: dict(getattr(general, stage)) for stage in STAGES}
+    chosen = {name: value for name, value in given.items() if value is not None}
+    general = _General.parse(_any_case({**stored, **chosen}))
+    sections = {stage: _any_case(getattr(general, stage)) for stage in STAGES}
     for section in sections.values():
         section |= {name: folder / section[name] for name in _FILES if isinstance(section.get(name), str)}
 
@@ -99,9 +98,8 @@ def build_recipe(**options: Unpack[RecipeOptions]) -> Recipe:
     _switch(sections["classifier"], "classifier", options.get("classifier"))
     detector, model = sections["detector"], options.get("model")
     _switch(detector, "detector", options.get("method") or model)
-    detector |= {
-        name: value for name, value in (("model", model), ("preset", options.get("preset"))) if value
-    }
+    named = {"model": model, "preset": options.get("preset")}
+    detector |= _any_case({name: value for name, value in named.items() if value})
     detector |= options.get("values") or {}
     if implied := _PRESET_DENOISERS.get((str(detector.get("method")), str(detector.get("preset")))):
         sections["denoiser"].setdefault("method", implied)
@@ -112,11 +110,17 @@ def build_recipe(**options: Unpack[RecipeOptions]) -> Recipe:
     )
 
 
+def _any_case(values: Mapping[str, Any]) -> dict[str, Any]:
+    """A copy in which names that people type, such as `GAC` or `Rat`, are in lower case."""
+    typed = [name for name in ("species", "method", "preset") if isinstance(values.get(name), str)]
+    return {**values, **{name: values[name].strip().lower() for name in typed}}
+
+
 def _switch(section: dict[str, Any], stage: str, name_or_file: str | Path | None) -> None:
     """Make a section use the method that an option names, or that a model file was trained for."""
     if name_or_file is None:
         return
-    method, model = str(name_or_file), None
+    method, model = str(name_or_file).lower(), None
     path = Path(name_or_file)
     if stage in _MODEL_KINDS and method not in STAGES[stage].names and (path.suffix or path.is_file()):
         is_matlab = stage == "detector" and path.suffix.lower() == ".mat"

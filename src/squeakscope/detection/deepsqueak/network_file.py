@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from squeakscope.core.arrays import Floats
-from squeakscope.core.errors import ModelError
+from squeakscope.core.errors import ModelError, import_extra
 
 _VARIABLES = ["detector", "wind", "noverlap", "nfft", "imLength", "imScale"]
 # Workers that start together would otherwise each convert the file.
@@ -48,10 +48,9 @@ def read_network(path: Path) -> YoloNetwork:
 
 @lru_cache(maxsize=4)
 def _read(path: Path, modified_ns: int, size: int) -> YoloNetwork:
-    from matio import load_from_mat
-
+    matio = import_extra("matio", "matlab")
     try:
-        variables = load_from_mat(str(path), variable_names=_VARIABLES)
+        variables = matio.load_from_mat(str(path), variable_names=_VARIABLES)
     except Exception as error:  # The reader's errors share no narrower base.
         raise ModelError(f"{path}: not a MATLAB file, or damaged ({error}). Copy it again.") from error
     try:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from squeakscope.core.calls import NOISE, REJECTED
 from squeakscope.core.contour import Contour
-from squeakscope.core.errors import TableError
+from squeakscope.core.errors import TableError, import_extra
 from squeakscope.io.formats.parsed import Parsed
 from squeakscope.io.tables_cells import Cells, read_cells
 from squeakscope.io.tables_paths import paths_from
@@ -20,8 +20,7 @@ _BOX = ("Box_1", "Box_2", "Box_3", "Box_4")
 
 
 def read_detections(path: Path) -> Parsed:
-    import matio
-
+    matio = import_extra("matio", "matlab")
     try:
         with np.errstate(all="ignore"):
             variables = matio.load_from_mat(str(path), variable_names=["Calls", "audiodata", "AudioFile"])

@@ -35,7 +35,7 @@ _UNSCORED_FRAMES = 12
 
 class SqueaknetTraining(Settings):
     rounds: int | None = Field(
-        None, ge=1, le=10_000, description="Each has new material. By default 100 afresh, and 4 to fine-tune."
+        None, ge=1, le=10_000, description="Each has new material. By default 80 afresh, and 4 to fine-tune."
     )
     steps: int = Field(200, ge=1, le=1000, description="Steps in a round.")
     learning_rate: float | None = Field(
@@ -60,7 +60,7 @@ def train(job: TrainingJob, settings: SqueaknetTraining) -> Model:
         raise SettingsError(f"clips = {settings.clips!r}: no file matches. Check the pattern.")
     clips = [Clip.read(path, job.sample_rate) for path in paths]
     afresh = job.calls is None and settings.start_from is None
-    rounds = settings.rounds or (100 if afresh else 4)
+    rounds = settings.rounds or (80 if afresh else 4)
     peak_rate = settings.learning_rate or (0.006 if afresh else 0.0007)
 
     device = torch_tools.choose_device()
