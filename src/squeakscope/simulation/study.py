@@ -42,7 +42,8 @@ def write_scenes(
 def simulate_study(folder: str | Path, seed: int = 0, progress: Progress = no_progress) -> pd.DataFrame:
     """Write 16 pups of four mixed litters, with animals.csv and truth.csv. Returns the true calls."""
     rng = np.random.default_rng(seed)
-    rows, scenes = [], {}
+    rows: list[tuple[str, ...]] = []
+    scenes = {}
     for litter in range(_LITTERS):
         litter_rate = 3.0 * rng.lognormal(0, 0.15)
         for pup, genotype in enumerate(["WT", "KO"] * _PUPS_A_GENOTYPE):

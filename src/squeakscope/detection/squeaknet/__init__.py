@@ -87,7 +87,8 @@ def _search(power: Spectrogram, floor: Floats, settings: SqueaknetSettings) -> B
     runs = pieces.joined(settings.min_gap_s / power.hop_s).lasting(settings.min_duration_s / power.hop_s)
     score = runs.maximum(probability)
     runs, score = runs[score >= settings.threshold], score[score >= settings.threshold]
-    low_hz, high_hz = _bands_hz(cells, *np.searchsorted(frames, [runs.first, runs.stop]), power)
+    first, stop = np.searchsorted(frames, [runs.first, runs.stop])
+    low_hz, high_hz = _bands_hz(cells, first, stop, power)
     boxes = Boxes.of(*runs.times_s(power), low_hz, high_hz, score)
     return boxes[(high_hz > settings.low_hz) & (low_hz < settings.high_hz)]
 

@@ -62,7 +62,7 @@ def simulated(rng: Generator, clips: Sequence[Clip]) -> Iterator[Marked]:
             yield _scene(rng, rate, 2, calls=False, conditions="harsh")
         elif kind == "real" and clips and rate >= 192_000:
             yield _with_clips(rng, _scene(rng, rate, 1.5, calls=False), clips)
-            clip = clips[rng.integers(len(clips))]
+            clip = clips[int(rng.integers(len(clips)))]
             block = _block(clip.samples, clip.sample_rate)
             yield Marked(block, np.zeros(1), np.full(1, block.end_s), [clip.contour])
         elif kind == "masked":
@@ -113,8 +113,8 @@ def _scene(
         "conditions": conditions or rng.choice(["clean", "typical", "harsh"], p=[0.12, 0.42, 0.46]),
     }
     scene = simulate_scene(SceneSettings.parse(settings), rng)
-    times = (scene.calls[name].to_numpy() for name in ("start_s", "end_s"))
-    return Marked(Block.read(scene.recording), *times, scene.contours)
+    start_s, end_s = (scene.calls[name].to_numpy() for name in ("start_s", "end_s"))
+    return Marked(Block.read(scene.recording), start_s, end_s, scene.contours)
 
 
 def _block(samples: Floats, rate: int) -> Block:
@@ -175,10 +175,12 @@ def _with_clips(rng: Generator, scene: Marked, clips: Sequence[Clip]) -> Marked:
     """Real calls at other speeds and levels, in a scene that has none."""
     samples, rate = scene.block.samples.copy(), scene.block.sample_rate
     background = 1.48 * np.median(np.abs(samples[::16]))
-    starts, ends, contours = [], [], []
+    starts: list[float] = []
+    ends: list[float] = []
+    contours: list[Contour] = []
     time_s = 0.0
     while True:
-        clip, speed = clips[rng.integers(len(clips))], log_uniform(rng, 0.8, 1.3)
+        clip, speed = clips[int(rng.integers(len(clips)))], log_uniform(rng, 0.8, 1.3)
         sound = soxr.resample(clip.samples, clip.sample_rate * speed, rate)
         first = round((time_s + rng.uniform(0.035, 0.15)) * rate)
         if first + len(sound) > len(samples):
