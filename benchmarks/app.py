@@ -117,11 +117,12 @@ def measure(page, study):
 
     times = {"First picture, from the click on Review": [timed("picture", lambda: visit(page, "Review"))]}
     strip = page.locator(".overview").bounding_box()
+    # This begins while the hour is still being read for the first time.
     # From 1 s out to the whole hour, in to 5 ms and back, jumping to an unseen place at every zoom.
     sweep = [1] * 14 + [-1] * 23 + [1] * 9
     moves = [(zoom(direction), jump()) for direction in sweep]
-    times["Zoom, while the hour is first being read"] = [one for one, _ in moves]
-    times["Pan to an unseen place, likewise"] = [one for _, one in moves]
+    times["Zoom"] = [one for one, _ in moves]
+    times["Pan to an unseen place"] = [one for _, one in moves]
     page.keyboard.press("w")
     page.wait_for_timeout(300)
     page.locator(".viewer .notice").wait_for(state="hidden", timeout=300_000)

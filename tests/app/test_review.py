@@ -43,6 +43,12 @@ def test_keys_judge_step_play_and_undo(review, study):
     assert len(slowed.value.body()) / 4 / 48_000 == pytest.approx(
         10 * (after["duration_s"][3] + 0.04), rel=0.01
     )
+    review.get_by_role("button", name="Sound").click()
+    review.get_by_label("Playback").select_option("heterodyne")
+    press(review, "Escape", "e")
+    with review.expect_response("**/sound?*tuning_hz*") as mixed:
+        review.keyboard.press("p")
+    assert len(mixed.value.body()) / 4 / 48_000 == pytest.approx(after["duration_s"][4] + 0.04, rel=0.02)
     review.keyboard.press("?")
     expect(review.get_by_role("dialog")).to_contain_text("Accept, and go to the next call")
 
@@ -102,9 +108,11 @@ def test_the_table_sorts_filters_and_edits(review, study):
     before = calls(study)
     rows = review.locator(".grid-window .grid-row")
     review.get_by_role("button", name="Duration ms").click()
-    shortest = before.loc[before["duration_s"].idxmin()]
-    expect(rows.first).to_contain_text(f"{shortest.start_s:.3f}")
-    rows.first.get_by_text(f"{shortest.end_s:.3f}").dblclick(delay=40)
+    shortest = before.loc[before["duration_s"].round(6).idxmin()]
+    saved(review)
+    end = rows.first.get_by_role("gridcell").nth(4)
+    assert float(end.inner_text()) == pytest.approx(shortest.end_s, abs=0.001)
+    end.dblclick(delay=40)
     review.keyboard.type(f"{shortest.end_s + 0.01:.3f}\n")
     saved(review)
     assert study.calls_by_id([shortest.call_id])["end_s"][0] == pytest.approx(

@@ -74,6 +74,7 @@ def thumbnail(
 
     if np.isnan(low_hz + high_hz):
         low_hz, high_hz = 0, nyquist_hz
+    high_hz = min(high_hz, nyquist_hz)
     span_hz = min(max(1.3 * (high_hz - low_hz), _THUMBNAIL_HZ), nyquist_hz)
     bottom_hz = np.clip((low_hz + high_hz - span_hz) / 2, 0, nyquist_hz - span_hz)
     edges = (np.linspace(bottom_hz, bottom_hz + span_hz, THUMBNAIL_ROWS + 1) * window / rate).astype(int)

@@ -20,6 +20,8 @@ router = APIRouter()
 
 MAX_PLAYED_S = 10.0
 MAX_THUMBNAILS = 500
+# A thumbnail takes in the harmonic of a call that has one for more than this part of its length.
+_HARMONIC_SHOWN = 0.2
 _BYTES = "application/octet-stream"
 
 Seconds = Annotated[float, Field(ge=-1e7, le=1e7)]
@@ -102,6 +104,7 @@ class _Call(BaseModel):
     end_s: Seconds | None
     low_hz: Hertz | None
     high_hz: Hertz | None
+    harmonic_fraction: float | None = None
 
 
 @router.post("/thumbnails")
@@ -118,5 +121,7 @@ def thumbnails(
             start_s = call.start_s or 0
             end_s = min(call.end_s or recordings[key].duration_s, start_s + MAX_CALL_S)
             low_hz, high_hz = np.array([call.low_hz, call.high_hz], float)
+            if (call.harmonic_fraction or 0) > _HARMONIC_SHOWN:
+                high_hz *= 2
             picture[:] = thumbnail(recordings[key], call.channel, start_s, end_s, low_hz, high_hz)
     return Response(pictures.tobytes(), media_type=_BYTES, headers={"X-Columns": str(THUMBNAIL_COLUMNS)})

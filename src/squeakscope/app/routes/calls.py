@@ -14,7 +14,7 @@ router = APIRouter()
 
 SHOWN_COLUMNS = [
     *("recording", "channel", "call_id", "status", "reviewed", "label", "label_score", "score", *BOX_COLUMNS),
-    *("mean_hz", "peak_hz", "bandwidth_hz", "slope_hz_per_s", "jumps", "snr_db", "flags"),
+    *("mean_hz", "peak_hz", "bandwidth_hz", "slope_hz_per_s", "harmonic_fraction", "snr_db", "flags"),
 ]
 Revision = Annotated[int | None, Body(embed=True)]
 """The one that the tab last saw; None once the user has chosen to save over another tab's changes."""

@@ -7,6 +7,7 @@ import { memory, on } from "../store.js";
 import { drawPlayhead, play, playhead, stop } from "../viewer/player.js";
 import { Tiles } from "../viewer/tiles.js";
 import { Viewer } from "../viewer/viewer.js";
+import { CallList } from "./call-list.js";
 import { contourLayer } from "./contours.js";
 import { Selection } from "./selection.js";
 import { CallTable } from "./table.js";
@@ -25,10 +26,9 @@ async function loadCalls(source) {
 export class Review extends EventTarget {
   recording = null;
   channel = 1;
-  /** In order of time. */
-  calls = [];
   selection = new Selection();
-  #positions = new Map();
+  #list = new CallList();
+  #announcing = false;
   #place = memory("review");
 
   constructor(recordings, signal) {
@@ -60,15 +60,17 @@ export class Review extends EventTarget {
     );
     this.selection.addEventListener("change", () => this.#changed());
     on("edit", (change) => this.#apply(change), signal);
-    on("types", () => this.#setCalls(this.calls), signal);
+    on("types", () => this.#setList(this.#list), signal);
     on("reload", () => this.recording && this.open(this.recording.recording, { stay: true }), signal);
   }
 
+  /** In order of time. */
+  get calls() {
+    return this.#list.calls;
+  }
+
   get chosen() {
-    const positions = [...this.selection.ids]
-      .map((id) => this.#positions.get(id))
-      .filter((position) => position >= 0);
-    return positions.sort((one, other) => one - other).map((position) => this.calls[position]);
+    return this.#list.withIds(this.selection.ids);
   }
 
   /** Open where the address says, or else where the user last was. */
@@ -93,7 +95,7 @@ export class Review extends EventTarget {
     },
     ({ recording, source, tiles, where, calls }) => {
       [this.recording, this.channel] = [recording, source.channel];
-      this.#setCalls(calls);
+      this.#setList(new CallList(calls));
       if (where.stay) return;
       this.#showTiles(tiles);
       const call =
@@ -184,6 +186,7 @@ export class Review extends EventTarget {
   }
 
   #goTo(call) {
+    stop();
     this.selection.set(call ? [call] : []);
     if (!call) return;
     this.#reveal(call);
@@ -242,42 +245,27 @@ export class Review extends EventTarget {
 
   #apply({ calls, removed, travelled }) {
     const here = calls.filter((call) => call.recording === this.recording?.recording);
-    this.#setCalls(this.#merged(here, removed));
+    this.#setList(this.#list.after(here, removed));
     // An undo is shown where it happened.
     if (travelled && here.length === 1) this.#goTo(here[0]);
   }
 
-  #merged(changed, removed) {
-    const inPlace = changed.every(
-      (call) =>
-        this.#positions.has(call.call_id) &&
-        this.calls[this.#positions.get(call.call_id)].start_s === call.start_s,
-    );
-    if (inPlace && !removed.length) {
-      for (const call of changed) this.calls[this.#positions.get(call.call_id)] = call;
-      return this.calls;
-    }
-    const gone = new Set([...removed, ...changed.map((call) => call.call_id)]);
-    const others = this.calls.filter((call) => !gone.has(call.call_id));
-    return [...others, ...changed].sort(
-      (one, other) => one.start_s - other.start_s || one.call_id - other.call_id,
-    );
-  }
-
-  #setCalls(calls) {
-    if (calls !== this.calls) {
-      this.#positions = new Map();
-      calls.forEach((call, position) => this.#positions.set(call.call_id, position));
-    }
-    this.calls = calls;
-    this.table.setCalls(calls);
+  #setList(list) {
+    this.#list = list;
+    this.table.setCalls(list.calls);
     this.#changed();
   }
 
+  /** One key press makes several changes, which are announced together. */
   #changed() {
     this.viewer.redraw();
-    if (this.recording)
-      this.#place.write({ recording: this.recording.recording, call: this.selection.focus });
-    this.dispatchEvent(new Event("change"));
+    if (this.#announcing) return;
+    this.#announcing = true;
+    queueMicrotask(() => {
+      this.#announcing = false;
+      if (this.recording)
+        this.#place.write({ recording: this.recording.recording, call: this.selection.focus });
+      this.dispatchEvent(new Event("change"));
+    });
   }
 }

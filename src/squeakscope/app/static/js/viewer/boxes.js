@@ -64,7 +64,12 @@ export function drawBoxes(context, plot, boxes, isSelected, channel) {
       Math.round(right - left),
       Math.round(bottom - top),
     );
-    if (labelled || selected) context.fillText((box.label ?? "") + elsewhere, left, top - 4);
+    if (labelled || selected)
+      context.fillText(
+        (box.label ?? "") + elsewhere,
+        left + (top < plot.top + 17 ? 4 : 0),
+        Math.max(top - 4, plot.top + 15),
+      );
     if (!selected) continue;
     context.fillStyle = colours.selected;
     for (const x of [left, right])

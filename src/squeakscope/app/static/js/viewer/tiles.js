@@ -6,6 +6,7 @@ import { clamp } from "../lib/dom.js";
 
 const KEPT = 96;
 const AT_ONCE = 5;
+const PREPARE_AFTER_MS = 60;
 const PATIENCE_MS = 200;
 const DRAFT_LIFE_MS = 800;
 
@@ -42,9 +43,10 @@ export class Tiles extends EventTarget {
     return complete;
   }
 
-  /** Fetch a stretch that will probably be shown next, once the present views are served. */
+  /** Fetch a stretch that will probably be shown next, once the present view and any save are out of the way. */
   prepare(plot, start, end) {
-    this.#want("next", this.#covering(this.#levelFor(plot), start, end));
+    const places = this.#covering(this.#levelFor(plot), start, end);
+    setTimeout(() => this.#want("next", places), PREPARE_AFTER_MS);
   }
 
   #levelFor({ start, end, width }) {
