@@ -48,7 +48,7 @@ def command(*arguments):
 
 def run_beside_detect(folder, sizes=(4, 20)):
     """Two sizes tell the cost of a file from the fixed cost, which is mostly the report's figures."""
-    samples, rows, cpu_s = np.tile(scene(30), 20), [], {}
+    samples, rows = np.tile(scene(30), 20), []
     write_folder(folder / "warm", samples[:2_500_000], 1)
     command("detect", folder / "warm", "-o", folder / "calls.csv")
     for count in sizes:
@@ -58,10 +58,6 @@ def run_beside_detect(folder, sizes=(4, 20)):
             ("run", [folder / f"study{count}", *options]),
         ):
             rows.append({"files": count, "command": name} | command(name, folder / "audio", "-o", *output))
-            cpu_s.setdefault(name, []).append(rows[-1]["CPU s"])
-    for name, times in cpu_s.items():
-        projected = np.polyval(np.polyfit(sizes, times, 1), 200)
-        rows.append({"files": "200, projected", "command": name, "CPU s": projected, "wall s": ""})
     print_table("Ten-minute WAV files at 250 kHz", rows)
 
 

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from squeakscope.api.run import StudyResult, check_comparison, finish, remember
+from squeakscope.api.report_inputs import check_compare
+from squeakscope.api.run import StudyResult, finish, remember
 from squeakscope.core.errors import TableError
 from squeakscope.core.progress import Progress, no_progress
 from squeakscope.io.tables import read_calls
@@ -42,7 +43,7 @@ def import_tables(
     stored = study.recipe_settings() if exists else {}
     recipe = changed_recipe(stored, {"species": species, "sample_rate": sample_rate})
     sheet, rows = current_sheet(study, sheet)
-    check_comparison(rows, compare)
+    check_compare(rows, compare)
 
     given = [tables] if isinstance(tables, str | os.PathLike) else tables
     paths = list(dict.fromkeys(Path(os.path.abspath(table)) for table in given))  # noqa: PTH100

@@ -8,6 +8,7 @@ from typing import Unpack
 
 import pandas as pd
 
+from squeakscope.api.report_inputs import check_compare
 from squeakscope.core.errors import IncompleteError, StudyError
 from squeakscope.core.progress import Progress, no_progress
 from squeakscope.pipeline.executors import local_workers
@@ -68,7 +69,7 @@ def run(
     folder = Path(os.path.abspath(folder))  # noqa: PTH100
     paths = list_files(study, folder)
     sheet, rows = current_sheet(study, sheet)
-    check_comparison(rows, compare)
+    check_compare(rows, compare)
     groups = assign_animals(rows, list(paths), sheet)
 
     with ExitStack() as locked, ExitStack() as working:
@@ -84,14 +85,6 @@ def run(
         work = analyse_folder(study, folder, paths, recipe, groups, workers, progress)
         working.close()
         return finish(study, work, progress)
-
-
-def check_comparison(sheet: pd.DataFrame | None, compare: str | None) -> None:
-    """Refuse a column that cannot be compared now, not after an hour of analysis."""
-    if compare is not None:
-        from squeakscope.api.report import check_compare
-
-        check_compare(sheet, compare)
 
 
 def remember(study: Study, sheet: Path | None, compare: str | None) -> None:
