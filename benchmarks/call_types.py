@@ -125,7 +125,8 @@ def main():
                 {"Classifier": f"`{name}`", **score_real(species, given), **scores[name]}
                 for name, given in classifiers.items()
             ]
-        print_table(f"Types of {species} calls (real mouse calls pooled into 6 classes)", rows)
+        pooling = " (real ones pooled into 6 classes)" if species == "mouse" else ""
+        print_table(f"Types of {species} calls{pooling}", rows)
     print_table("CPU time to cluster and map", [clustering_cost(contours)])
 
 
