@@ -85,6 +85,7 @@ def test_ultrasonic_calls_within_a_recording_are_learnt(tmp_path):
     assert saved.about["front_end"]["high_hz"] > 100_000
     typed = squeakscope.classify(tables[1], classifier=tmp_path / "mif.sqm")
     assert score_labels(tables[1]["label"], typed["label"]).macro_f1 > 0.7
+    assert set(typed["scheme"]) == {"mouse"}
 
 
 def test_guinea_pig_calls_from_unseen_recordings_are_typed(data, tmp_path):

@@ -10,6 +10,7 @@ from squeakscope.classification import CallBatch
 from squeakscope.core.arrays import Floats
 from squeakscope.core.schemes import UNSURE
 from squeakscope.core.settings import Settings
+from squeakscope.io.models import read_model
 from squeakscope.perception.cochleagram import cochleagram
 from squeakscope.perception.listener import Listener
 from squeakscope.perception.sounds import cut_sound
@@ -23,6 +24,10 @@ class ListenerSettings(Settings):
         if self.model is None:
             raise ValueError("it has no weights of its own. Train it, then give that file as the classifier")
         return self
+
+    @property
+    def scheme(self) -> str:
+        return str(read_model(str(self.model), "classifier").about.get("scheme", "own"))
 
 
 def mean_strengths(batch: CallBatch, listener: Listener) -> Floats:

@@ -23,7 +23,7 @@ def type_by_features(batch: CallBatch, settings: MifSettings) -> Labels:
     """The most probable type, given how fully each type's features are present."""
     listener = cast(FeatureModel, read_listener(str(settings.model), "mif"))
     probabilities = listener.probabilities(mean_strengths(batch, listener), settings.min_strength)
-    return Labels(best_types(listener, probabilities), probabilities.max(axis=1), "own")
+    return Labels(best_types(listener, probabilities), probabilities.max(axis=1), settings.scheme)
 
 
 METHOD = Classifier(

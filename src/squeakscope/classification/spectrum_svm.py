@@ -10,7 +10,9 @@ from squeakscope.perception.saved import read_listener
 def type_by_spectrum(batch: CallBatch, settings: ListenerSettings) -> Labels:
     """The type whose machine has the widest margin. A margin is no confidence, so there is no score."""
     listener = read_listener(str(settings.model), "spectrum-svm")
-    return Labels(best_types(listener, mean_strengths(batch, listener)), np.full(len(batch), np.nan), "own")
+    return Labels(
+        best_types(listener, mean_strengths(batch, listener)), np.full(len(batch), np.nan), settings.scheme
+    )
 
 
 METHOD = Classifier(

@@ -16,7 +16,7 @@ from squeakscope.perception.cochleagram import Ear, FrontEnd, cochleagram
 from squeakscope.perception.sounds import ULTRASONIC_RATE, read_sound
 from squeakscope.pipeline.executors import Workers
 from squeakscope.training import TrainingJob
-from squeakscope.training.examples import check_examples, check_labels
+from squeakscope.training.examples import check_examples, check_labels, scheme_of
 
 OTHER = "other"
 """Calls with this label are heard as none of the types."""
@@ -56,6 +56,10 @@ class HeardExamples:
     cochleagrams: list[Floats]
     record: dict[str, Any]
     """For the model file: the settings, and each call's label and checksum."""
+
+    def about(self, summary: str, **training: Any) -> dict[str, Any]:
+        """What a model file says of how it was made."""
+        return {"scheme": scheme_of(self.types), "training": self.record | training, "summary": summary}
 
     def describe(self) -> str:
         ear = self.front_end

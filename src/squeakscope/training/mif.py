@@ -85,7 +85,7 @@ def train_features(job: TrainingJob, settings: MifSettings) -> Model:
         heard.front_end, heard.types, pd.concat(tables, ignore_index=True), templates, votes
     )
     summary = "\n".join([heard.describe(), *_describe_sets(listener, areas)])
-    model = listener.to_model("mif", {"training": heard.record | {"auc": areas}, "summary": summary})
+    model = listener.to_model("mif", heard.about(summary, auc=areas))
     return replace(model, arrays=model.arrays | {"training_strength": strength})
 
 

@@ -22,7 +22,7 @@ def train_spectrum(job: TrainingJob, settings: HearingSettings) -> Model:
     weights = np.array([machine.coef_[0] for machine in machines]) / scaler.scale_
     offsets = np.array([machine.intercept_[0] for machine in machines]) - weights @ scaler.mean_
     listener = SpectrumModel(heard.front_end, heard.types, weights, offsets)
-    return listener.to_model("spectrum-svm", {"training": heard.record, "summary": heard.describe()})
+    return listener.to_model("spectrum-svm", heard.about(heard.describe()))
 
 
 METHOD = Trainer(
