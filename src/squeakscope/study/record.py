@@ -253,7 +253,7 @@ class Record:
                 for check in json.loads(checks)
             ]
         names = ["recording", "channel", "noise_db", "clipped_fraction", "tones_hz", "flags"]
-        return pd.DataFrame(rows, columns=names)
+        return pd.DataFrame(rows, columns=names).astype({"noise_db": float})
 
     def _remove_scraps(self) -> None:
         """Delete what a killed run was writing."""

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict
+from typing import Any
 
 import numpy as np
 
@@ -55,13 +56,18 @@ def store_result(
             for key in ("duration_s", "sample_rate", "channels", "low_hz", "high_hz")
         },
         "flags": ";".join(result.flags),
-        "checks": json.dumps([asdict(check) for check in result.checks]),
+        "checks": json.dumps([_without_nan(asdict(check)) for check in result.checks]),
         "calls": None if result.error else _store_calls(db, recording_id, result),
     }
     assignments = ", ".join(f"{key} = ?" for key in values)
     db.execute(
         f"UPDATE recordings SET {assignments} WHERE recording_id = ?", (*values.values(), recording_id)
     )
+
+
+def _without_nan(values: dict[str, Any]) -> dict[str, Any]:
+    """JSON has no NaN, which is the noise level of a dead channel, and SQLite's JSON functions refuse it."""
+    return {name: None if value != value else value for name, value in values.items()}
 
 
 def _store_calls(db: Transaction, recording_id: int, result: RecordingResult) -> int:
