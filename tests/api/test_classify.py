@@ -100,3 +100,29 @@ def test_real_clips_need_only_their_names(data):
     calls = squeakscope.classify(rats, species="rat", sample_rate=250_000)
     assert list(calls["label"]) == ["fl", "tr"]
     assert set(squeakscope.classify(rats)["flags"]) == {"audible_rate"}
+
+
+@pytest.mark.parametrize("command", ["classify", "cluster"])
+@pytest.mark.parametrize(
+    "text", ["0.2\t0.24\tfrom Audacity\n", "recording,start_s,end_s,status\na.wav,0.2,0.24,rejected\n"]
+)
+def test_a_table_is_not_replaced_by_one_that_holds_less(table, cli, command, text):
+    (marks := table.with_name("a.txt")).write_text(text)
+    status, printed = cli(command, marks, "-o", marks)
+    assert status == 1 and "is also the input" in printed
+    assert marks.read_text() == text
+
+
+def test_our_own_table_may_be_typed_in_place(table):
+    squeakscope.classify(table, table)
+    assert list(pd.read_csv(table)["label"]) == list(COURSES)
+
+
+def test_clusters_keep_silent_recordings_and_an_earlier_list_never_stays(table, tmp_path):
+    table.write_text("recording,start_s,end_s\n" + "a.wav,0.2,0.24\na.wav,0.5,0.54\n" * 10)
+    (given := tmp_path / "given.recordings.csv").write_text("recording,status,calls\nsilent.wav,ok,0\n")
+    squeakscope.cluster(table, tmp_path / "calls.csv", clusters=2)
+    assert pd.read_csv(tmp_path / "calls.recordings.csv")["calls"].tolist() == [0, 20]
+    given.unlink()
+    squeakscope.classify(table, tmp_path / "calls.csv")
+    assert pd.read_csv(tmp_path / "calls.recordings.csv")["calls"].tolist() == [20]

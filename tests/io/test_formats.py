@@ -309,3 +309,17 @@ def test_the_table_of_a_study_finds_its_audio_through_the_recordings_table(folde
     read = table(study, "calls.csv", "recording,start_s,end_s\nb.wav,0,1")
     assert read.calls["recording"].tolist() == [str(folder / "b.wav")]
     assert read.recordings["calls"].tolist() == [0, 1]
+
+
+def test_excel_may_be_called_xlsx(folder, calls):
+    assert len(load_calls(squeakscope.convert(calls, folder / "out.xlsx", to="XLSX").path)) == 2
+
+
+def test_folders_tell_recordings_of_one_name_apart_at_any_depth(tmp_path):
+    paths = [tmp_path / "audio" / "2024" / day / "T1.wav" for day in ("day1", "day2")]
+    for path in paths:
+        write_audio(path, np.zeros(10), RATE)
+    (tmp_path / "t.csv").write_text("recording\nD:\\lab\\Day1\\T1.wav\nD:\\lab\\Day2\\t1.WAV\n")
+    assert load_calls(tmp_path / "t.csv", audio=tmp_path / "audio")["recording"].tolist() == list(
+        map(str, paths)
+    )

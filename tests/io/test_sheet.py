@@ -110,3 +110,13 @@ def test_events(typed):
         read_events(typed("recording,time_s\na,-1"))
     with pytest.raises(TableError, match="no column 'time_s'"):
         read_events(typed("recording,event\na,tone"))
+
+
+def test_a_failed_lookup_is_no_group_or_litter(tmp_path):
+    (tmp_path / "s.csv").write_text("recording,litter,drug\na,#N/A,none\nb,n/a,#N/A\nc,NA,-\n")
+    sheet = read_sheet(tmp_path / "s.csv")
+    assert sheet[["litter", "drug"]].to_numpy().tolist() == [
+        ["", "none"],
+        ["", ""],
+        ["NA", "-"],
+    ]

@@ -273,3 +273,10 @@ def test_formatting_far_from_the_data_is_ignored(tmp_path):
     workbook.active["XFD50000"].number_format = "0.0"
     workbook.save(tmp_path / "a.xlsx")
     assert read_table(tmp_path / "a.xlsx").to_dict("list") == {"animal": ["a"]}
+
+
+@pytest.mark.parametrize("name", ["Detections.MAT", "study.sqlite", "old.xls", "marks.csv"])
+def test_an_output_is_never_the_input_or_a_kind_of_file_that_is_only_read(tmp_path, name):
+    (tmp_path / name).write_text("precious")
+    with pytest.raises(OutputError, match=name):
+        check_output(tmp_path / name, inputs=[None, pd.DataFrame(), f"{tmp_path}/./marks.csv"])

@@ -9,7 +9,8 @@ from pandas.testing import assert_frame_equal
 
 import squeakscope
 from squeakscope.core.errors import IncompleteError, OutputError, TableError
-from squeakscope.io.formats import EXPORT_FORMATS
+from squeakscope.io.audio import find_recordings
+from squeakscope.io.formats import EXPORT_FORMATS, locating
 from squeakscope.io.tables import load_calls
 from squeakscope.study import Relabel, SetStatus, Split, Study
 
@@ -155,3 +156,30 @@ def test_other_tools_real_tables_are_imported_together(data, tmp_path):
     statuses = pd.concat(map(load_calls, tables))["status"]
     assert result.recordings["calls"].sum() == (statuses == "kept").sum() > 0
     assert len(result.study.calls(all_rows=True)) == len(statuses) > (statuses == "kept").sum()
+
+
+def test_a_folder_is_imported_without_its_sheet_and_other_companions(audio, tmp_path):
+    squeakscope.detect([audio / "a.wav", audio / "c.wav"], audio / "found.csv", method="threshold")
+    (audio / "b.txt").write_text("0.3\t0.34\tUSV\n0.9\t0.94\ttheirs\n")
+    (audio / "animals.csv").write_text("file,group\na,x\nb,y\nc,y\n")
+    (audio / "~$open.xlsx").write_text("Excel's lock")
+    for given in (audio, audio, [*audio.glob("*.csv"), audio / "b.txt"]):
+        result = squeakscope.import_tables(given, audio / "study", sheet=audio / "animals.csv")
+        assert counts(result) == {"a.wav": 4, "b.wav": 2, "c.wav": 0}
+    assert result.study.calls("b.wav")["label"].tolist() == ["up", "theirs"]
+
+    shutil.rmtree(audio / "study")
+    with pytest.raises(IncompleteError, match=r"animals\.csv.*--sheet") as failure:
+        squeakscope.import_tables(audio, tmp_path / "s")
+    assert counts(failure.value.result) == counts(result)
+
+
+def test_the_audio_folder_is_searched_once_for_all_tables(audio, tmp_path, monkeypatch):
+    searches = []
+    monkeypatch.setattr(locating, "find_recordings", lambda at: searches.append(at) or find_recordings(at))
+    (tables := tmp_path / "far" / "away").mkdir(parents=True)
+    for name in "abc":
+        (tables / f"{name}.txt").write_text("0.2\t0.24\tcall\n")
+    result = squeakscope.import_tables(tables, tmp_path / "s", audio=audio)
+    assert result.recordings["duration_s"].tolist() == [1.5] * 3
+    assert searches == [audio]

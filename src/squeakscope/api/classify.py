@@ -10,7 +10,7 @@ from squeakscope.core.calls import kept_calls
 from squeakscope.core.errors import IncompleteError
 from squeakscope.core.progress import Progress, no_progress
 from squeakscope.core.schemes import pool_labels
-from squeakscope.io.tables import check_output, read_calls, write_calls, write_recordings
+from squeakscope.io.tables import check_output, check_rewrite, read_calls, write_calls, write_covered
 from squeakscope.pipeline.executors import local_workers
 from squeakscope.pipeline.given_calls import describe_calls
 from squeakscope.pipeline.recipe import build_recipe
@@ -40,6 +40,8 @@ def classify(
     if output is not None:
         check_output(output)
     source = read_calls(table, sample_rate=recipe.sample_rate)
+    if output is not None:
+        check_rewrite(table, source, output, all_rows=all_rows)
     with local_workers(jobs) as workers:
         described = describe_calls(source.calls, recipe, workers, progress=progress)
     calls = described.calls
@@ -49,12 +51,7 @@ def classify(
         calls.loc[is_mouse, "scheme"] = "mouse" if pool == 12 else f"mouse-{pool}"
     if output is not None:
         write_calls(calls, output, all_rows=all_rows)
-        # Silent and failed recordings have no row among the calls, so they stay listed beside them.
-        names = source.recordings["recording"]
-        if not names.isin(calls["recording"]).all():
-            counts = kept_calls(calls)["recording"].value_counts().reindex(names, fill_value=0).to_numpy()
-            counted = source.recordings["calls"].where(source.recordings["calls"].isna(), counts)
-            write_recordings(source.recordings.assign(calls=counted), output)
+        write_covered([source], calls, output)
     calls = calls if all_rows else kept_calls(calls)
     if described.errors:
         raise IncompleteError(described.errors, calls)

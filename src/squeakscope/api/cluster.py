@@ -17,7 +17,15 @@ from squeakscope.core.calls import kept_calls
 from squeakscope.core.errors import IncompleteError, ModelError, OutputError, SettingsError, TableError
 from squeakscope.core.progress import Progress, no_progress
 from squeakscope.io.models import Model, read_model, write_model
-from squeakscope.io.tables import check_output, find_column, load_calls, write_calls
+from squeakscope.io.tables import (
+    CallsFile,
+    check_output,
+    check_rewrite,
+    find_column,
+    read_calls,
+    write_calls,
+    write_covered,
+)
 from squeakscope.pipeline.executors import local_workers
 from squeakscope.pipeline.given_calls import describe_calls
 from squeakscope.pipeline.recipe import build_recipe
@@ -54,9 +62,17 @@ def cluster(
     if map_file is not None and Path(map_file).suffix.lower() not in _PICTURES:
         raise OutputError(f"{map_file}: the map is a picture. End its name with {', '.join(_PICTURES)}.")
     found = None if model is None else _read_clusters(model)
-    for path in filter(None, (output, save, map_file)):
-        check_output(path)
-    given = _load_tables([table] if isinstance(table, str | Path | pd.DataFrame) else table, sample_rate)
+    tables = [table] if isinstance(table, str | Path | pd.DataFrame) else table
+    if not tables:
+        raise TableError("No table was given. Name at least one table of calls.")
+    for path in filter(None, (save, map_file)):
+        check_output(path, inputs=tables)
+    sources = [read_calls(one, sample_rate=sample_rate) for one in tables]
+    if output is not None:
+        check_output(output, inputs=[model])
+        for one, source in zip(tables, sources, strict=True):
+            check_rewrite(one, source, output)
+    given = _joined(tables, sources)
     colour_by = find_column(given.assign(cluster=0), "label" if colour_by == "type" else colour_by)
 
     with local_workers(jobs) as workers:
@@ -71,6 +87,7 @@ def cluster(
         raise TableError("\n".join([*described.errors, str(error)])) from error
     if output is not None:
         write_calls(calls, output)
+        write_covered(sources, calls, output)
     if save is not None:
         write_model(found, save)
     if map_file is not None:
@@ -92,16 +109,9 @@ def _read_clusters(path: str | Path) -> Model:
     return model
 
 
-def _load_tables(tables: Sequence[Table], sample_rate: int | None) -> pd.DataFrame:
-    if not tables:
-        raise TableError("No table was given. Name at least one table of calls.")
+def _joined(tables: Sequence[Table], sources: Sequence[CallsFile]) -> pd.DataFrame:
     # A map from an earlier run would not match the new clusters.
-    parts = [
-        kept_calls(load_calls(table, sample_rate=sample_rate)).drop(
-            columns=["map_x", "map_y"], errors="ignore"
-        )
-        for table in tables
-    ]
+    parts = [kept_calls(source.calls).drop(columns=["map_x", "map_y"], errors="ignore") for source in sources]
     if len(parts) == 1:
         return parts[0]
     for number, (table, part) in enumerate(zip(tables, parts, strict=True), 1):

@@ -10,10 +10,9 @@ from squeakscope.core.calls import kept_calls, with_intervals
 from squeakscope.core.errors import IncompleteError, OutputError
 from squeakscope.core.progress import Progress, no_progress
 from squeakscope.io.formats import check_export, export_calls
-from squeakscope.io.formats.exporting import SEPARATORS
+from squeakscope.io.formats.exporting import SEPARATORS, format_name
 from squeakscope.io.tables import CallsFile, read_calls, write_recordings
-
-_FORMAT_OF_SUFFIX = {".tsv": "tsv", ".txt": "tsv", ".xlsx": "excel"}
+from squeakscope.io.tables_paths import is_same_file
 
 
 @dataclass(frozen=True)
@@ -43,15 +42,11 @@ def convert(
     `audio` is the recording, or their folder, if not near the table. Only contours are measured anew.
     """
     output = Path(output)
-    to = to.lower() if to else _FORMAT_OF_SUFFIX.get(output.suffix.lower(), "csv")
+    to = format_name(to, output)
     check_export(output, to)
     source = read_calls(table, columns=columns, audio=audio, sample_rate=sample_rate)
     path = None if isinstance(table, pd.DataFrame) else Path(table)
-    if (
-        path
-        and output.exists()
-        and (output.samefile(path) or (output.samefile(path.parent) and to != "clips"))
-    ):
+    if path and (is_same_file(path, output) or (is_same_file(path.parent, output) and to != "clips")):
         raise OutputError(f"{output}: converting could write over {path.name}. Choose a new file or folder.")
     calls = source.calls if source.calls["interval_s"].notna().any() else with_intervals(source.calls)
     contours, errors = None, []

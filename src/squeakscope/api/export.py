@@ -5,7 +5,7 @@ from pathlib import Path
 from squeakscope.core.errors import OutputError
 from squeakscope.core.progress import Progress, no_progress
 from squeakscope.io.formats import check_export, export_calls, export_format
-from squeakscope.io.formats.exporting import SEPARATORS
+from squeakscope.io.formats.exporting import SEPARATORS, format_name
 from squeakscope.io.tables import write_recordings
 from squeakscope.study import Study
 from squeakscope.study.files import EXPORTS
@@ -25,8 +25,7 @@ def export(
     By default it lies in the study's folder `exports`. The format defaults to CSV, or to the output's suffix.
     """
     opened = Study.open(study)
-    suffix = Path(output or "").suffix.lower()
-    to = (to or (suffix[1:] if suffix in (".tsv", ".xlsx") else "csv")).lower().replace("xlsx", "excel")
+    to = format_name(to, output)
     kind = export_format(to)
     name = ("calls" if to in SEPARATORS else to) + kind.suffix
     output = opened.folder / EXPORTS / name if output is None else Path(output)

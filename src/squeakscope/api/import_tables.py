@@ -11,12 +11,18 @@ from squeakscope.api.report_inputs import check_compare
 from squeakscope.api.run import StudyResult, finish, remember
 from squeakscope.core.errors import TableError
 from squeakscope.core.progress import Progress, no_progress
-from squeakscope.io.tables import read_calls
+from squeakscope.io.audio_files import as_paths, find_files
+from squeakscope.io.formats.locating import AudioPlaces
+from squeakscope.io.tables import CallsFile, read_calls, recordings_path
+from squeakscope.io.tables_cells import listed
+from squeakscope.io.tables_paths import is_same_file
 from squeakscope.pipeline.executors import local_workers
 from squeakscope.study import Study
 from squeakscope.study.animals import assign_animals, current_sheet
 from squeakscope.study.importing import Marked, audio_root, import_recordings, recording_name
 from squeakscope.study.recipes import changed_recipe
+
+_SUFFIXES = (".mat", ".xlsx", ".csv", ".tsv", ".txt")
 
 
 def import_tables(
@@ -32,7 +38,7 @@ def import_tables(
     jobs: int | None = None,
     progress: Progress = no_progress,
 ) -> StudyResult:
-    """Add tables of any known format to the study in the folder `output`, and write its tables and report.
+    """Add tables of any known format, or folders of them, to the study in `output`, and write its report.
 
     Calls keep their times, labels and status. They are measured again where the audio is found: where the
     table says, beside it, or in `audio`. `columns` maps the columns of a table whose format is unknown.
@@ -45,14 +51,16 @@ def import_tables(
     sheet, rows = current_sheet(study, sheet)
     check_compare(rows, compare)
 
-    given = [tables] if isinstance(tables, str | os.PathLike) else tables
-    paths = list(dict.fromkeys(Path(os.path.abspath(table)) for table in given))  # noqa: PTH100
+    paths, places = _find_tables(as_paths(tables), sheet, study), AudioPlaces(audio)
     by_path: dict[str, Marked] = {}
     errors = []
     for number, path in enumerate(paths):
         progress(f"Reading {path.name}", number, len(paths))
         try:
-            by_path |= _read(path, by_path, columns, audio, recipe.sample_rate)
+            found = read_calls(path, columns=columns, audio=places, sample_rate=recipe.sample_rate)
+            if len(paths) > 1:
+                _refuse_a_sheet(path, found.calls)
+            by_path |= _marked(path, found, by_path)
         except TableError as error:
             errors.append(str(error))
     if not by_path:
@@ -70,15 +78,50 @@ def import_tables(
             return finish(study, replace(work, errors=errors), progress)
 
 
-def _read(
-    table: Path,
-    earlier: Mapping[str, Marked],
-    columns: Mapping[str, str] | None,
-    audio: str | Path | None,
-    sample_rate: int | None,
-) -> dict[str, Marked]:
+def _find_tables(given: list[Path], sheet: Path | None, study: Study) -> list[Path]:
+    """The tables named and those in the folders named, without what a folder or `*.csv` also sweeps up."""
+    given = [Path(os.path.abspath(path)) for path in given]  # noqa: PTH100
+    named = set(given) - {study.folder}
+    is_study = study.database.exists()
+    paths = find_files(given, _is_table_name)
+    lists = {recordings_path(path) for path in paths}
+    paths = [
+        path
+        for path in paths
+        if path not in lists
+        and not (len(paths) > 1 and is_same_file(sheet, path))
+        and not (is_study and _is_a_result(path, study.folder, named))
+    ]
+    if not paths:
+        raise TableError(
+            f"{listed(given, 3)}: holds no tables. Give files ({', '.join(_SUFFIXES)}) or a folder of them."
+        )
+    return paths
+
+
+def _is_a_result(path: Path, study_folder: Path, named: set[Path]) -> bool:
+    """Whether a file lies in the study, and neither it nor its subfolder there was asked for."""
+    return path.is_relative_to(study_folder) and not any(
+        place in named for place in (path, *path.parents) if place.is_relative_to(study_folder)
+    )
+
+
+def _is_table_name(name: str) -> bool:
+    """Excel keeps a `~$` file beside an open workbook, and VocalMat's `_DL` file has no times."""
+    return name.lower().endswith(_SUFFIXES) and not (name.startswith("~$") or name.endswith("_DL.xlsx"))
+
+
+def _refuse_a_sheet(table: Path, calls: pd.DataFrame) -> None:
+    """Read as calls, a sheet would give each recording one long call, and shut out its real table."""
+    if len(calls) and calls["start_s"].isna().all() and (calls["label"] == "").all():
+        raise TableError(
+            f"{table}: has neither times nor labels, so it was left out. If it is the animal sheet, "
+            "give it with --sheet."
+        )
+
+
+def _marked(table: Path, found: CallsFile, earlier: Mapping[str, Marked]) -> dict[str, Marked]:
     """One table's recordings. It may add other channels to an earlier table's, but never the same ones."""
-    found = read_calls(table, columns=columns, audio=audio, sample_rate=sample_rate)
     rows_of = found.calls.groupby("recording", sort=False).indices
     marked = {}
     for row in found.recordings.itertuples():

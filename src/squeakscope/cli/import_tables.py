@@ -13,7 +13,7 @@ from squeakscope.cli.run import Compare, Output, Sheet, print_summary, summary_o
 
 
 def command(
-    tables: Annotated[list[Path], typer.Argument(help="Tables of calls, from Squeakscope or another tool.")],
+    tables: Annotated[list[Path], typer.Argument(help="Tables of calls from any tool, or folders of them.")],
     output: Output,
     sheet: Sheet = None,
     compare: Compare = None,

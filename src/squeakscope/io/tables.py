@@ -1,11 +1,13 @@
 """Read and write tables: CSV, TSV and Excel as people save them, and the calls tables of other tools."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import pandas as pd
 
+from squeakscope.core.calls import KEPT, kept_calls
 from squeakscope.core.errors import TableError
+from squeakscope.io.formats.own import OWN_FORMAT
 from squeakscope.io.formats.reading import CallsFile, read_calls
 from squeakscope.io.tables_cells import IDENTIFIERS, listed, read_cells
 from squeakscope.io.tables_paths import check_output, path_from, recordings_path
@@ -15,6 +17,7 @@ from squeakscope.io.tables_write import write_calls, write_recordings, write_tab
 __all__ = [
     "CallsFile",
     "check_output",
+    "check_rewrite",
     "find_column",
     "load_calls",
     "path_from",
@@ -22,6 +25,7 @@ __all__ = [
     "read_table",
     "recordings_path",
     "write_calls",
+    "write_covered",
     "write_recordings",
     "write_table",
 ]
@@ -50,6 +54,24 @@ def find_column(frame: pd.DataFrame, name: str, source: str | Path = "The table"
         if column_key(column) == column_key(name):
             return column
     raise TableError(f"{source}: has no column '{name}'. Choose from: {listed(frame.columns, 30)}.")
+
+
+def check_rewrite(table: object, source: CallsFile, output: str | Path, *, all_rows: bool = False) -> None:
+    """Refuse to write a table over itself if that would lose its tool's format, or rows that are not kept."""
+    if source.format != OWN_FORMAT or not (all_rows or (source.calls["status"] == KEPT).all()):
+        check_output(output, inputs=[table])
+
+
+def write_covered(sources: Sequence[CallsFile], calls: pd.DataFrame, output: str | Path) -> None:
+    """List the sources' recordings beside the table of `calls` made from them, counted anew.
+
+    Nothing is written if the calls alone say it all, unless an earlier list would then stay.
+    """
+    recordings = pd.concat([source.recordings for source in sources]).drop_duplicates("recording")
+    counts = kept_calls(calls)["recording"].value_counts().reindex(recordings["recording"], fill_value=0)
+    if not counts.all() or recordings["duration_s"].notna().any() or recordings_path(output).exists():
+        counted = recordings["calls"].where(recordings["calls"].isna(), counts.to_numpy())
+        write_recordings(recordings.assign(calls=counted), output)
 
 
 def load_calls(

@@ -115,8 +115,13 @@ class Cells:
         return numbers
 
     def spelt_alike(self, heading: str) -> NDArray[np.object_]:
-        """The column as text. Values that differ only in case or spacing get the commonest spelling."""
-        texts = [" ".join(text.split()) for text in self.text(heading)]
+        """The column as text. Values that differ only in case or spacing get the commonest spelling.
+
+        `n/a` and Excel's `#N/A` are blank. `NA`, `none` and `-` are not, as they may be names.
+        """
+        texts = [
+            "" if text.lower() in ("n/a", "#n/a") else " ".join(text.split()) for text in self.text(heading)
+        ]
         keys = {text: fold(unicodedata.normalize("NFKC", text)).removesuffix(".") for text in texts}
         spellings = defaultdict(list)
         for text, _ in Counter(texts).most_common():

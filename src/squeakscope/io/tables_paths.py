@@ -2,6 +2,7 @@
 
 import os
 import uuid
+from collections.abc import Iterable
 from pathlib import Path, PureWindowsPath
 
 import numpy as np
@@ -10,6 +11,9 @@ from numpy.typing import NDArray
 
 from squeakscope.core.errors import OutputError
 from squeakscope.io.audio_files import is_audio_name
+
+# Nothing that passes these checks is ever written in such a format, so the name must be a slip.
+_NEVER_WRITTEN = {".mat": "MATLAB", ".sqlite": "database", ".xls": "legacy Excel"}
 
 
 def path_from(path: str | Path, folder: str | Path) -> str:
@@ -40,12 +44,24 @@ def recordings_path(table: str | Path) -> Path:
 def check_suffix(path: Path) -> None:
     if is_audio_name(path.name) or path.suffix.lower() in (".mp3", ".ogg"):
         raise OutputError(f"{path}: is the name of an audio file. Choose another, such as calls.csv.")
+    if kind := _NEVER_WRITTEN.get(path.suffix.lower()):
+        raise OutputError(f"{path}: Squeakscope does not export {kind} files. Choose another name.")
 
 
-def check_output(path: str | Path) -> None:
-    """Refuse, before any work is done, a file name that cannot or must not be written."""
+def is_same_file(one: object, other: str | Path) -> bool:
+    """Whether `one` is a path, and leads to the same existing file or folder as `other`."""
+    try:
+        return isinstance(one, str | os.PathLike) and Path(one).samefile(other)
+    except (OSError, ValueError):
+        return False
+
+
+def check_output(path: str | Path, inputs: Iterable[object] = ()) -> None:
+    """Refuse, before any work is done, a file name that cannot be written, or is one of the `inputs`."""
     path = Path(path)
     check_suffix(path)
+    if any(is_same_file(given, path) for given in inputs):
+        raise OutputError(f"{path}: is also the input, which would be lost. Choose another name.")
     try:
         if path.is_dir():
             raise OutputError(f"{path}: is a folder. Give the name of a file, such as {path / 'calls.csv'}.")

@@ -62,7 +62,8 @@ def file_start(path: Path) -> bytes:
     try:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
-            raise TableError(f"{path}: is not a file. Give a table.")
+            example = f", such as {path / 'calls.csv'}" if (path / "calls.csv").is_file() else ""
+            raise TableError(f"{path}: is not a file. Give a table{example}.")
         _check_size(path, status.st_size)
         with path.open("rb") as file:
             return file.read(128)

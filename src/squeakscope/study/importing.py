@@ -28,6 +28,8 @@ from squeakscope.study.study import Study
 
 # In a table from another study these are about that study, not about the recording.
 _STUDY_FLAGS = ("no_audio", "calls_past_end", "audio_missing", "other_settings", "duplicate")
+# What DeepSqueak and MoUSE call a call that nobody has typed.
+_NO_TYPE = ("USV", "Unknown")
 
 
 @dataclass(frozen=True)
@@ -146,6 +148,8 @@ def _measure(
             source, calls=calls, duration_s=item.duration_s, sample_rate=item.sample_rate, flags=flags
         )
         return result, [str(error)] if os.path.isfile(item.path) else []  # noqa: PTH113
+    untyped = calls["label"].isin(_NO_TYPE) & (calls["scheme"] == "")
+    calls["label"] = calls["label"].mask(untyped, "")
     described = describe_calls(calls, replace(recipe, filter=None), workers, retype=False, progress=progress)
     problems = list(described.errors)
     if late := int((calls["start_s"] >= recording.duration_s).sum()):

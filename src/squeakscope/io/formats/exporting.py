@@ -42,6 +42,7 @@ EXPORT_FORMATS = {
 }
 SEPARATORS = {"csv": ",", "tsv": "\t", "excel": ""}
 """The formats that hold the whole calls table."""
+_FORMAT_OF_SUFFIX = {".tsv": "tsv", ".txt": "tsv", ".xlsx": "excel"}
 _ENDINGS = {"raven": ".Table.1.selections.txt", "audacity": ".txt", "mouse": ".csv"}
 
 
@@ -51,6 +52,12 @@ def export_format(name: str) -> ExportFormat:
     return EXPORT_FORMATS[name]
 
 
+def format_name(to: str | None, path: str | Path | None) -> str:
+    """The format that `to` names in any letter case, or else the calls table that suits the path's suffix."""
+    name = (to or _FORMAT_OF_SUFFIX.get(Path(path or "").suffix.lower(), "csv")).lower()
+    return "excel" if name == "xlsx" else name
+
+
 def check_export(path: str | Path, to: str) -> None:
     """Refuse, before any work is done, an unknown format or a place that does not suit it."""
     path, usual = Path(path), export_format(to).suffix
@@ -58,8 +65,8 @@ def check_export(path: str | Path, to: str) -> None:
     suffix = path.suffix.lower()
     if to in ("csv", "tsv", "excel", *_ENDINGS) and (suffix == ".xlsx") != (to == "excel"):
         raise OutputError(f"{path}: its suffix does not suit {to}. Use {usual or _ENDINGS[to][-4:]}.")
-    if suffix in (".mat", ".xls", ".sqlite", ".sqm"):
-        raise OutputError(f"{path}: Squeakscope does not export {suffix} files. Choose another name.")
+    if suffix == ".sqm":
+        raise OutputError(f"{path}: is the name of a model file. Choose another, such as calls.csv.")
     check_output(path / "calls" if _is_folder(path, to) else path)
 
 

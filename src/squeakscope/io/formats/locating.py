@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
+from itertools import product
 from pathlib import Path, PureWindowsPath
 
 from squeakscope.core.errors import AudioError, TableError
@@ -20,25 +21,52 @@ _TABLE_ENDING = re.compile(
 )
 
 
+class AudioPlaces:
+    """Where to look for audio: in or at `audio`, or else near each table. Tables that share one list it once."""
+
+    def __init__(self, audio: str | Path | None = None) -> None:
+        self.is_directed = audio is not None
+        self.file: Path | None = None
+        self._listings: dict[Path, dict[str, list[Path]]] = {}
+        self._below: dict[str, list[Path]] = {}
+        if audio is None:
+            return
+        if Path(audio).is_file():
+            self.file = Path(audio).absolute()
+        elif Path(audio).is_dir():
+            self._below = _by_name(find_recordings(Path(audio).absolute()))
+        else:
+            raise AudioError(f"{audio}: does not exist. Give a recording, or the folder of the recordings.")
+
+    def below(self, folders: list[str], name: str) -> list[Path]:
+        """The recordings of this name anywhere below `audio` whose own folders end with these."""
+        wanted = [fold(folder) for folder in folders]
+        return _best_spelt(
+            [
+                path
+                for path in self._below.get(fold(name), ())
+                if not wanted or list(map(fold, path.parent.parts[-len(wanted) :])) == wanted
+            ],
+            name,
+        )
+
+    def inside(self, folder: Path, name: str) -> list[Path]:
+        """The recordings of this name in one folder."""
+        if folder not in self._listings:
+            self._listings[folder] = {}
+            with suppress(OSError, ValueError):
+                files = sorted(path for path in folder.iterdir() if is_audio_name(path.name))
+                self._listings[folder] = _by_name(files)
+        return _best_spelt(self._listings[folder].get(fold(name), []), name)
+
+
 class AudioFinder:
     """Looks beside the table, one folder up, and in `Audio` folders there; or only in or at `audio`."""
 
-    def __init__(self, table: Path, audio: str | Path | None = None) -> None:
+    def __init__(self, table: Path, audio: str | Path | AudioPlaces | None = None) -> None:
         self.table = table
         self.folder = table.absolute().parent
-        self.file: Path | None = None
-        self._listings: dict[Path, dict[str, list[str]]] = {}
-        self.is_directed = audio is not None
-        if audio is None:
-            near = (self.folder, self.folder.parent)
-            self.folders = [folder / name for folder in near for name in ("", "Audio", "audio")]
-        elif Path(audio).is_file():
-            self.file, self.folders = Path(audio).absolute(), []
-        elif Path(audio).is_dir():
-            self.folders = [Path(audio).absolute()]
-            self.folders += dict.fromkeys(path.parent for path in find_recordings(self.folders))
-        else:
-            raise AudioError(f"{audio}: does not exist. Give a recording, or the folder of the recordings.")
+        self.places = audio if isinstance(audio, AudioPlaces) else AudioPlaces(audio)
 
     def locate(self, names: Iterable[str]) -> dict[str, str]:
         """A path for each name, where "" is the audio that the table is named after.
@@ -47,10 +75,10 @@ class AudioFinder:
         lead there as written, so `day1/T0001.wav` and `day2/T0001.wav` never become one recording.
         """
         names = list(dict.fromkeys(names))
-        if self.file:
+        if self.places.file:
             if len(names) > 1:
                 raise TableError(f"{self.table}: covers {listed(names, 3)}. Give their folder, not one file.")
-            return dict.fromkeys(names, str(self.file))
+            return dict.fromkeys(names, str(self.places.file))
         written = {name: self._as_written(name) for name in names}
         found = {name: self._search(name, written[name]) or written[name] for name in names}
         claims = Counter(found[name] for name in names if _folders(name))
@@ -77,17 +105,15 @@ class AudioFinder:
     def _search(self, name: str, written: str) -> str | None:
         if not name or name.lower().endswith(".mat"):
             tails = [[stem] for stem in self._stems(name)]
-        elif not self.is_directed and os.path.isfile(written):  # noqa: PTH113 - it never raises
+        elif not self.places.is_directed and os.path.isfile(written):  # noqa: PTH113 - it never raises
             return written
         else:
             parts = [*_folders(name), PureWindowsPath(name).name]
             # The folders of a path from elsewhere may be gone; those of a local one tell recordings apart.
-            is_foreign = self.is_directed or "\\" in name or bool(PureWindowsPath(name).anchor)
+            is_foreign = self.places.is_directed or "\\" in name or bool(PureWindowsPath(name).anchor)
             tails = [parts[first:] for first in range(len(parts) if is_foreign else 1)]
         for *folders, file in tails:
-            places = dict.fromkeys(folder.joinpath(*folders) for folder in self.folders)
-            found = [paths for place in places if (paths := self._named(place, file))]
-            paths = [path for paths in (found if self.is_directed else found[:1]) for path in paths]
+            paths = self.places.below(folders, file) if self.places.is_directed else self._near(folders, file)
             if len(paths) > 1:
                 raise TableError(
                     f"{self.table}: its recording could be any of {listed(paths, 3)}. Say which with --audio."
@@ -96,16 +122,26 @@ class AudioFinder:
                 return str(paths[0])
         return None
 
-    def _named(self, folder: Path, name: str) -> list[Path]:
-        """The recordings in a folder with this name, or with this name and a suffix, in any letter case."""
-        if folder not in self._listings:
-            listing = self._listings[folder] = {}
-            with suppress(OSError, ValueError):
-                for file in filter(is_audio_name, sorted(path.name for path in folder.iterdir())):
-                    for key in (file, file.rpartition(".")[0]):
-                        listing.setdefault(fold(key), []).append(file)
-        files = self._listings[folder].get(fold(name), [])
-        return [folder / file for file in ([name] if name in files else files)]
+    def _near(self, folders: list[str], name: str) -> list[Path]:
+        for base, subfolder in product((self.folder, self.folder.parent), ("", "Audio", "audio")):
+            if paths := self.places.inside(base.joinpath(subfolder, *folders), name):
+                return paths
+        return []
+
+
+def _by_name(paths: Iterable[Path]) -> dict[str, list[Path]]:
+    """Recordings by their name, with its suffix and without, in any letter case."""
+    index: dict[str, list[Path]] = {}
+    for path in paths:
+        for key in (path.name, path.stem):
+            index.setdefault(fold(key), []).append(path)
+    return index
+
+
+def _best_spelt(paths: list[Path], name: str) -> list[Path]:
+    """In a folder that has a file spelt exactly so, those in other letter cases do not count."""
+    exact = {path.parent for path in paths if path.name == name}
+    return [path for path in paths if path.name == name or path.parent not in exact]
 
 
 def _folders(name: str) -> list[str]:

@@ -13,7 +13,7 @@ from squeakscope.core.calls import CALL_COLUMNS, KEPT, NUMBER_COLUMNS, calls_tab
 from squeakscope.core.errors import TableError
 from squeakscope.io.audio_files import is_audio_name
 from squeakscope.io.formats import audacity, deepsqueak, joined, raven, tools
-from squeakscope.io.formats.locating import AudioFinder
+from squeakscope.io.formats.locating import AudioFinder, AudioPlaces
 from squeakscope.io.formats.own import OWN_FORMAT, OWN_HEADINGS, parse_mapped, parse_own
 from squeakscope.io.formats.parsed import Parsed
 from squeakscope.io.tables_cells import Cells, read_cells
@@ -61,7 +61,7 @@ def read_calls(
     table: str | Path | pd.DataFrame,
     *,
     columns: Mapping[str, str] | None = None,
-    audio: str | Path | None = None,
+    audio: str | Path | AudioPlaces | None = None,
     sample_rate: int | None = None,
 ) -> CallsFile:
     """A table's calls, with rejected and noise rows marked by `status`, and the recordings that it covers.
