@@ -8,7 +8,13 @@ from squeakscope.core.contour import Contour
 from squeakscope.core.errors import ModelError
 from squeakscope.core.recording import ArrayRecording
 from squeakscope.detection.frcnn import geometry
-from squeakscope.detection.frcnn.merging import Candidates, are_harmonics, join_steps, merge_windows
+from squeakscope.detection.frcnn.merging import (
+    Candidates,
+    are_harmonics,
+    bridge_long_calls,
+    join_steps,
+    merge_windows,
+)
 from squeakscope.io.models import Model, shipped_model, write_model
 from tests.conftest import needs
 from tests.detection.sounds import RATE, add_whistle, find, spans, whistles
@@ -57,6 +63,14 @@ def test_a_call_given_two_types_in_two_windows_is_one_call_with_the_better_suppo
     merged = merge_windows(Candidates(boxes, np.array([0.8, 0.9, 0.7, 0.6]), np.eye(4)), 10)
     assert merged.boxes.tolist() == [[200, 50, 262, 64], *boxes[2:].tolist()]
     assert merged.scores.tolist() == [0.9, 0.7, 0.6] and merged.votes.argmax(axis=1).tolist() == [0, 2, 3]
+
+
+def test_long_boxes_are_bridged_only_where_the_line_runs_on():
+    pixels = np.zeros((30, 900))
+    pixels[12, :500] = pixels[12, 560:] = 4
+    boxes = np.array([[0, 10, 200, 15], [260, 10, 500, 15], [560, 10, 900, 15]], float)
+    bridged = bridge_long_calls(Candidates(boxes, np.ones(3), np.eye(3)), pixels)
+    assert bridged.boxes.tolist() == [[0, 10, 500, 15], [560, 10, 900, 15]]
 
 
 def test_steps_are_joined_but_not_simultaneous_calls_nor_what_follows_an_alarm_call():

@@ -1,6 +1,7 @@
 """MoUSE's Faster R-CNN (Kania et al. 2024), run by ONNX Runtime."""
 
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -23,7 +24,15 @@ from squeakscope.detection.frcnn.geometry import (
     pooling_weights,
     propose,
 )
-from squeakscope.detection.frcnn.merging import Candidates, are_harmonics, distinct, join_steps, merge_windows
+from squeakscope.detection.frcnn.merging import (
+    LONG_COLUMNS,
+    Candidates,
+    are_harmonics,
+    bridge_long_calls,
+    distinct,
+    join_steps,
+    merge_windows,
+)
 from squeakscope.dsp.block import Block
 from squeakscope.dsp.levels import ROWS, LevelImage
 from squeakscope.dsp.network import onnx_session
@@ -79,19 +88,20 @@ def find_calls(block: Block, settings: FrcnnSettings) -> Boxes:
     image = LevelImage.of(block.denoised(ultrasound_power), block.shared(block_floor))
     columns, column_s = image.pixels.shape[1], image.step[0]
     overlap = round(settings.overlap_s / column_s / STRIDE) * STRIDE
-    windows = [
-        found
-        for left in range(0, max(columns - overlap, 1), WINDOW_COLUMNS - overlap)
-        if (
-            found := _search_window(
-                image.crop(left, 0, WINDOW_COLUMNS, ROWS), left, model, settings.threshold
-            )
-        )
-    ]
+    lefts = range(0, max(columns - overlap, 1), WINDOW_COLUMNS - overlap)
+    # Each window answers for half of each overlap. A sliver of a call beyond that is seen better by its neighbour.
+    borders = [-np.inf, *(left + overlap / 2 for left in lefts[1:]), np.inf]
+    windows = []
+    for left, (first, last) in zip(lefts, pairwise(borders), strict=True):
+        if found := _search_window(
+            image.crop(left, 0, WINDOW_COLUMNS, ROWS), left, model, settings.threshold
+        ):
+            windows.append(found[(found.boxes[:, 2] > first) & (found.boxes[:, 0] < last)])
     if not windows:
         return Boxes.of([], [])
     max_gap_columns = settings.min_gap_s / column_s - (BOX_MARGIN[2] - BOX_MARGIN[0])
-    calls = merge_windows(Candidates.join(windows), max_gap_columns)
+    calls = bridge_long_calls(merge_windows(Candidates.join(windows), max_gap_columns), image.pixels)
+    calls = calls[calls.scores > settings.threshold]
     boxes = _boxes(calls, image, block)
     calls = calls[(boxes.end_s > boxes.start_s) & (boxes.high_hz > np.maximum(boxes.low_hz, _BAND_HZ[0]))]
     if settings.refine:
@@ -136,10 +146,10 @@ def _search_window(pixels: Floats, left: int, model: Model, threshold: float) ->
     inputs = {"rows": rows[None], "columns": columns[None], "places": place_features(regions)[None]}
     outputs = onnx_session(model.networks["head"]).run(None, {"features": features, **inputs})[0][0]
     scores = expit(outputs[:, 0])
-    if not (sure := scores > threshold).any():
-        return None
-    boxes = decode(outputs[sure, 1:5], regions[sure], WINDOW_COLUMNS, ROWS) + np.array([left, 0, left, 0])
-    return distinct(Candidates(boxes, scores[sure], softmax(outputs[sure, 5:], axis=1)))
+    boxes = decode(outputs[:, 1:5], regions, WINDOW_COLUMNS, ROWS) + np.array([left, 0, left, 0])
+    # The middle of a long call shows neither of its ends and scores lower, but must still link the other parts.
+    sure = scores > np.where(box_sizes(boxes)[:, 0] > LONG_COLUMNS, threshold / 2, threshold)
+    return distinct(Candidates(boxes, scores, softmax(outputs[:, 5:], axis=1))[sure]) if sure.any() else None
 
 
 METHOD = Detector(

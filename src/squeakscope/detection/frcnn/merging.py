@@ -12,6 +12,11 @@ from squeakscope.core.boxes import Boxes
 from squeakscope.core.contour import Contour
 from squeakscope.detection.frcnn.geometry import box_iou, box_sizes, shared_areas, suppress
 
+LONG_COLUMNS = 100
+
+_MAX_BRIDGE_COLUMNS = 128
+# About 8.5 dB above the noise, in a `LevelImage`.
+_LINE_LEVEL = 1.5
 # A box that has this much of itself, or of a better box, in common with that box is the same call.
 _SAME_SHARE = 0.5
 _VOTING_IOU = 0.5
@@ -53,6 +58,19 @@ def merge_windows(found: Candidates, max_gap_columns: float) -> Candidates:
     near = (left[:, None] <= right + max_gap_columns) & (bottom[:, None] <= top)
     weighted = found.votes * (found.scores * (right - left))[:, None]
     return _enclose(Candidates(found.boxes, found.scores, weighted), near & near.T)
+
+
+def bridge_long_calls(found: Candidates, pixels: Floats) -> Candidates:
+    """Join long boxes at one frequency if the line runs on between them, where no window drew a box."""
+    left, bottom, right, top = found.boxes.T
+    is_long, gap = right - left > LONG_COLUMNS, left - right[:, None]
+    touching = (bottom[:, None] <= top) & (top[:, None] >= bottom)
+    linked = is_long & is_long[:, None] & touching & (gap >= 1) & (gap <= _MAX_BRIDGE_COLUMNS)
+    for one, other in np.argwhere(linked):
+        rows = slice(int(max(bottom[one], bottom[other])), int(min(top[one], top[other])) + 1)
+        between = pixels[rows, int(right[one]) : int(left[other])]
+        linked[one, other] = between.size and np.quantile(between.max(axis=0), 0.1) > _LINE_LEVEL
+    return _enclose(found, linked)
 
 
 def join_steps(found: Candidates, max_gap_columns: float) -> Candidates:
