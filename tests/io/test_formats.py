@@ -323,3 +323,16 @@ def test_folders_tell_recordings_of_one_name_apart_at_any_depth(tmp_path):
     assert load_calls(tmp_path / "t.csv", audio=tmp_path / "audio")["recording"].tolist() == list(
         map(str, paths)
     )
+
+
+@pytest.mark.parametrize(
+    ("to", "name"), [("raven", "c.Table.1.selections.txt"), ("audacity", "c.txt"), ("mouse", "c.csv")]
+)
+def test_a_folder_export_replaces_an_earlier_one_but_not_the_laboratorys_marks(folder, calls, to, name):
+    for _ in range(2):
+        export_calls(calls, folder / "out", to)
+    (folder / name).write_text(RAVEN)
+    before = set(folder.iterdir())
+    with pytest.raises(OutputError, match="your own marks"):
+        export_calls(calls, folder, to)
+    assert ((folder / name).read_text(), set(folder.iterdir())) == (RAVEN, before)

@@ -2,16 +2,18 @@
 
 import shutil
 
+import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
 import squeakscope
+from squeakscope.api.report_inputs import study_sessions
 from squeakscope.core.errors import IncompleteError, OutputError, TableError
-from squeakscope.io.audio import find_recordings
+from squeakscope.io.audio import find_recordings, write_audio
 from squeakscope.io.formats import EXPORT_FORMATS, locating
-from squeakscope.io.tables import load_calls
+from squeakscope.io.tables import load_calls, read_calls
 from squeakscope.study import Relabel, SetStatus, Split, Study
 
 pytestmark = pytest.mark.usefixtures("no_report")
@@ -183,3 +185,24 @@ def test_the_audio_folder_is_searched_once_for_all_tables(audio, tmp_path, monke
     result = squeakscope.import_tables(tables, tmp_path / "s", audio=audio)
     assert result.recordings["duration_s"].tolist() == [1.5] * 3
     assert searches == [audio]
+
+
+def test_imported_audio_is_checked_so_that_a_dead_microphone_is_no_silent_animal(audio, tmp_path):
+    for name, text in {"c": "", "dead": "", "tiny": "", "marked": "0.1\t0.2\n"}.items():
+        (audio / f"{name}.txt").write_text(text)
+    for name, samples in {"dead": 250_000, "tiny": 3, "marked": 250_000}.items():
+        write_audio(audio / f"{name}.wav", np.zeros(samples), 250_000)
+    result = squeakscope.import_tables(audio, tmp_path / "s")
+    sessions = study_sessions(result.study).sessions
+    assert sessions["status"].tolist() == ["ok", "dead_channel", "ok", "dead_channel"]
+    # White noise with a standard deviation of 0.003, spread over 125 kHz, against a full-scale sine.
+    assert sessions["noise_db"][0] == pytest.approx(10 * np.log10(2 * 0.003**2 / 125_000), abs=1.5)
+
+
+def test_an_export_for_mouse_carries_the_studys_details(study, audio):
+    fields = [{"name": "audio, spare", "value": "old.wav"}, {"name": "cage", "type": "integer", "value": 7}]
+    study.set_info(study.info.updated({"notes": 'Cold "room,=1+1\nlights off', "fields": fields}))
+    written = squeakscope.export(study.folder, "mouse", audio / "all.csv")
+    lines = written.read_text(encoding="utf-8").splitlines()
+    assert {"# Project name: study", "# Note: Cold 'room,'=1+1 lights off", "# cage: 7"} <= set(lines)
+    assert read_calls(written).recordings["calls"].tolist() == [4, 2, 0]

@@ -7,7 +7,7 @@ from squeakscope.core.progress import Progress, no_progress
 from squeakscope.io.formats import check_export, export_calls, export_format
 from squeakscope.io.formats.exporting import SEPARATORS, format_name
 from squeakscope.io.tables import write_recordings
-from squeakscope.study import Study
+from squeakscope.study import Info, Study
 from squeakscope.study.files import EXPORTS
 from squeakscope.study.outputs import full_paths
 
@@ -46,9 +46,16 @@ def export(
         all_rows=all_rows,
         contours=opened.contours(calls["call_id"]) if kind.uses_contours else None,
         recordings=[paths[name] for name in names[recordings["status"] == "ok"]],
+        details=_details(opened.info),
         sample_rate=opened.setting("recipe", {}).get("sample_rate"),
         progress=progress,
     )
     if to in SEPARATORS:
         write_recordings(recordings.assign(recording=recordings["recording"].map(paths)), written)
     return written
+
+
+def _details(info: Info) -> list[tuple[str, str]]:
+    usual = [("Project name", info.name), ("Experiment date", info.date), ("Note", info.notes)]
+    own = [(field.name, field.value) for field in info.fields]
+    return [(name, str(value)) for name, value in (*usual, *own) if value not in (None, "")]

@@ -22,6 +22,7 @@ from squeakscope.pipeline.recipe import Recipe
 from squeakscope.pipeline.runner import RecordingResult, Source
 from squeakscope.study.analysis import Work
 from squeakscope.study.animals import ChannelGroups
+from squeakscope.study.checking import check_recording
 from squeakscope.study.files import Entry, annotate, read_entries, rename, set_aside
 from squeakscope.study.identity import identify
 from squeakscope.study.study import Study
@@ -152,6 +153,11 @@ def _measure(
     calls["label"] = calls["label"].mask(untyped, "")
     described = describe_calls(calls, replace(recipe, filter=None), workers, retype=False, progress=progress)
     problems = list(described.errors)
+    try:
+        checks = check_recording(recording, calls, workers)
+    except AudioError as error:
+        checks, problems = (), [*problems, str(error)]
+    flags = (*flags, *(flag for check in checks for flag in check.flags))
     if late := int((calls["start_s"] >= recording.duration_s).sum()):
         problems.append(
             f"{item.path}: ends at {recording.duration_s:g} s, before {late} of its calls start. "
@@ -165,5 +171,6 @@ def _measure(
         sample_rate=recording.sample_rate,
         channels=recording.channels,
         flags=tuple(dict.fromkeys((*recording.flags, *flags, *["calls_past_end"] * bool(late)))),
+        checks=checks,
     )
     return result, problems

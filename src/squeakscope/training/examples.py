@@ -29,7 +29,6 @@ class Examples:
     """Each row's place in `types`."""
     groups: Ints
     """Rows with one number stay on one side of a split: by the `group` column, or else by recording."""
-    grouped_by: str
     unlabelled: int
     """Rows left out because their label is blank or `unsure`."""
 
@@ -63,7 +62,7 @@ def check_examples(
     check_labels(table["label"], min_examples, known)
     check_audio(table, sample_rate)
     targets, types = pd.factorize(table["label"], sort=True)
-    return Examples(table, tuple(types), targets, *call_groups(table), int((~labelled).sum()))
+    return Examples(table, tuple(types), targets, call_groups(table)[0], int((~labelled).sum()))
 
 
 def check_labels(

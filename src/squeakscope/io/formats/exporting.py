@@ -15,6 +15,7 @@ from squeakscope.core.contour import Contour
 from squeakscope.core.errors import AudioError, OutputError, SettingsError, TableError
 from squeakscope.core.progress import Progress, no_progress
 from squeakscope.io.audio import open_recording
+from squeakscope.io.audio_files import is_audio_name
 from squeakscope.io.formats import audacity, clips, deepsqueak, raven
 from squeakscope.io.formats.joined import joined_starts
 from squeakscope.io.tables_paths import check_output, check_suffix, paths_from
@@ -78,6 +79,7 @@ def export_calls(
     all_rows: bool = False,
     contours: Sequence[Contour] | None = None,
     recordings: Iterable[str | Path] = (),
+    details: raven.Details = (),
     sample_rate: int | None = None,
     progress: Progress = no_progress,
 ) -> Path:
@@ -86,6 +88,7 @@ def export_calls(
     Each `recording` is a path that can be opened, and `contours` has one for each row. For Raven, MoUSE and
     Audacity a `path` without a suffix is a folder, with a file for each recording: name the silent ones in
     `recordings`. With a suffix, Raven and MoUSE get one table whose times run on across the recordings.
+    MoUSE's files begin with the `details`.
     """
     path = Path(path)
     check_export(path, to)
@@ -110,11 +113,14 @@ def export_calls(
     elif _is_folder(path, to) or (to == "audacity" and len(names) > 1):
         path = path if _is_folder(path, to) else path.with_suffix("")
         rows_of = calls.groupby("recording").indices
-        for done, (name, stem) in enumerate(zip(names, _distinct_stems(names), strict=True), 1):
-            _write_labels(calls.iloc[rows_of.get(name, [])], path / f"{stem}{_ENDINGS[to]}", to, {name: 0.0})
+        files = [path / f"{stem}{_ENDINGS[to]}" for stem in _distinct_stems(names)]
+        _check_replaceable(files, to)
+        for done, (name, file) in enumerate(zip(names, files, strict=True), 1):
+            own = calls.iloc[rows_of.get(name, [])]
+            _write_labels(own, file, to, {name: 0.0}, details)
             progress("Writing tables", done, len(names))
     else:
-        _write_labels(calls, path, to, _time_line(calls, names, path, to, sample_rate))
+        _write_labels(calls, path, to, _time_line(calls, names, path, to, sample_rate), details)
     return path
 
 
@@ -122,11 +128,36 @@ def _is_folder(path: Path, to: str) -> bool:
     return to == "clips" or (to in _ENDINGS and (not path.suffix or path.is_dir()))
 
 
-def _write_labels(calls: pd.DataFrame, path: Path, to: str, starts_s: dict[str, float]) -> None:
+def _check_replaceable(files: list[Path], to: str) -> None:
+    """The user did not type these names, and a laboratory's own marks have the very same ones.
+
+    Raven tables from an earlier export are known by their headings. Other marks are taken for the
+    laboratory's own if they lie beside audio.
+    """
+    present = [file for file in files if file.is_file()]
+    if to == "raven":
+        theirs = [file for file in present if not raven.is_exported(file)]
+    else:
+        folders = {file.parent for file in present}
+        with_audio = {
+            folder for folder in folders if any(is_audio_name(one.name) for one in folder.iterdir())
+        }
+        theirs = [file for file in present if file.parent in with_audio]
+    if theirs:
+        raise OutputError(
+            f"{theirs[0]}: may hold your own marks, which would be lost. Export to a new folder."
+        )
+
+
+def _write_labels(
+    calls: pd.DataFrame, path: Path, to: str, starts_s: dict[str, float], details: raven.Details
+) -> None:
     if to == "audacity":
         audacity.write_audacity(calls, path)
+    elif to == "raven":
+        raven.write_raven(calls, path, starts_s)
     else:
-        (raven.write_raven if to == "raven" else raven.write_mouse)(calls, path, starts_s)
+        raven.write_mouse(calls, path, starts_s, details)
 
 
 def _time_line(

@@ -1,8 +1,10 @@
 """Raven's selection tables, and MoUSE's, which use Raven's box columns."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path, PureWindowsPath
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,8 +14,11 @@ from squeakscope.io.audio_files import AUDIO_SUFFIXES
 from squeakscope.io.formats.own import take_status
 from squeakscope.io.formats.parsed import Parsed
 from squeakscope.io.tables_cells import Cells
-from squeakscope.io.tables_text import column_key
+from squeakscope.io.tables_text import column_key, guard_formula
 from squeakscope.io.tables_write import rounded, write_table
+
+Details = Sequence[tuple[str, str]]
+"""Names and values that describe a project."""
 
 BOX_HEADINGS = {
     "start_s": "Begin Time (s)",
@@ -55,7 +60,9 @@ def parse_raven(cells: Cells) -> Parsed:
     for note in cells.notes:
         name, _, value = note.strip().partition(":")
         if "audio" in name.lower():
-            parsed.recordings |= {path: {} for path in _LISTED_PATH.findall(value[:1_000_000])}
+            listed: dict[str, dict[str, Any]] = {path: {} for path in _LISTED_PATH.findall(value[:1_000_000])}
+            # A field of the user's may also speak of audio, but it comes before the list.
+            parsed.recordings = listed or parsed.recordings
     if parsed.recordings and parsed.runs_on and "recording" in parsed.columns:
         del parsed.columns["recording"]  # MoUSE's times follow its own list, whatever it imported.
     for name in _BOOKKEEPING:
@@ -108,13 +115,29 @@ def write_raven(calls: pd.DataFrame, path: Path, starts_s: Mapping[str, float]) 
     write_table(pd.DataFrame(table | _status(calls), index=calls.index), path, separator="\t")
 
 
-def write_mouse(calls: pd.DataFrame, path: Path, starts_s: Mapping[str, float]) -> None:
+def is_exported(path: Path) -> bool:
+    """Whether a file has the headings that `write_raven` gives it."""
+    with suppress(OSError), path.open("rb") as file:
+        return b"\tBegin File\tBegin Path\tFile Offset (s)\tScore\tAnnotation" in file.readline(1000)
+    return False
+
+
+def write_mouse(
+    calls: pd.DataFrame, path: Path, starts_s: Mapping[str, float], details: Details = ()
+) -> None:
     table = _boxes(calls, starts_s) | {"USV TYPE": calls["label"].replace("", "Unknown")}
     if (calls["channel"] > 1).any():
         table["Channel"] = calls["channel"]
     paths = ",".join(name if PureWindowsPath(name).drive else str(Path(name).absolute()) for name in starts_s)
-    notes = [_AUDIO_FILES + " ".join(paths.splitlines())]
+    notes = [*(_note(name, value) for name, value in details), _AUDIO_FILES + " ".join(paths.splitlines())]
     write_table(pd.DataFrame(table | _status(calls), index=calls.index), path, separator=",", preamble=notes)
+
+
+def _note(name: str, value: str) -> str:
+    """One comment line. A spreadsheet splits it into cells, none of which may be a formula."""
+    name = " ".join(re.sub("[,;:]", " ", name).split())
+    line = " ".join(f"# {name}: {value}".replace('"', "'").replace("\0", "").split())
+    return re.sub("(?<=[,;])[^,;]+", lambda cell: guard_formula(cell[0]), line)
 
 
 def _boxes(calls: pd.DataFrame, starts_s: Mapping[str, float]) -> dict[str, object]:
