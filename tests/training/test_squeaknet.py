@@ -54,3 +54,11 @@ def test_a_table_without_calls_is_refused(tmp_path):
     (tmp_path / "none.csv").write_text("recording,start_s,end_s\n")
     with pytest.raises(TableError, match="no calls"):
         squeakscope.train("detector", tmp_path / "none.csv", tmp_path / "own.sqm")
+
+
+@pytest.mark.parametrize("output", ["marked.csv", "marked.wav"])
+def test_the_model_never_replaces_the_table_or_its_audio(tmp_path, cli, output):
+    table = beeping_cage(tmp_path / "marked.wav", 1)
+    before = (tmp_path / output).read_bytes()
+    assert cli("train", "detector", table, "-o", tmp_path / output)[0] == 1
+    assert (tmp_path / output).read_bytes() == before

@@ -10,7 +10,7 @@ import pandas as pd
 from squeakscope.core.errors import SettingsError
 from squeakscope.core.progress import Progress, no_progress
 from squeakscope.io.models import Model, write_model
-from squeakscope.io.tables import load_calls
+from squeakscope.io.tables import check_output, load_calls
 from squeakscope.training import TRAINERS, TrainingJob
 
 
@@ -35,6 +35,7 @@ def train(
         raise SettingsError(f"Cannot train a '{kind}'. Choose from: {', '.join(TRAINERS)}.")
     trainers = TRAINERS[kind]
     choice = trainers.choose(method or trainers.names[0], preset, values)
+    check_output(output, inputs=[table])
     checkpoints = Path(f"{output}.checkpoints")
     job = TrainingJob(None if table is None else load_calls(table), seed, sample_rate, checkpoints, progress)
     model = trainers[choice.method].run(job, choice.settings)
