@@ -5,7 +5,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from squeakscope.core.contour import Contour
 from squeakscope.core.recording import ArrayRecording
 from squeakscope.reporting import style
 from squeakscope.reporting.page import environment, number_text, p_text
@@ -41,13 +40,12 @@ def test_a_tone_is_drawn_at_its_time_and_frequency(rate, tone_hz, length_s):
     assert bottom + row * (top - bottom) == pytest.approx(tone_hz / 1000, rel=0.005)
 
 
-def test_boxes_and_contours_leave_the_view_alone():
+def test_boxes_leave_the_view_alone():
     figure, axes = style.new_figure()
     style.draw_spectrogram(axes, ArrayRecording(np.zeros(25_000), 250_000), 0, 0.1)
     style.draw_boxes(
         axes, pd.DataFrame({"start_s": [0.05, 3], "end_s": [0.2, 4], "label": ["seen", "unseen"]})
     )
-    style.draw_contours(axes, [Contour(np.array([5.0]), np.array([6e4]), np.array([0.0]))])
     drawing = style.svg_text(figure)
     assert ">seen<" in drawing
     assert "unseen" not in drawing

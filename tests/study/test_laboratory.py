@@ -2,8 +2,10 @@
 
 import numpy as np
 import pandas as pd
+import pytest
 
 import squeakscope
+from squeakscope.core.errors import TableError
 from squeakscope.io.audio import open_recording, write_audio
 
 
@@ -12,6 +14,7 @@ def test_silent_pups_are_zero_and_dead_microphones_missing(audio, tmp_path, whis
     heard = open_recording(audio / "b.wav").read_span(0, 1.5)
     write_audio(audio / "half.wav", np.stack([heard, 0 * heard]), 250_000)
     write_audio(audio / "dead.wav", 0 * heard, 250_000)
+    write_audio(audio / "unplugged.wav", np.random.default_rng(0).normal(0, 1 / 32768, len(heard)), 250_000)
     (sheet := tmp_path / "sheet.csv").write_text(
         "File,Pup,Litter,Genotype,Channel,Start (s),End (s)\n"
         "a,early,A,WT,,0,0.4\na,late,A,KO,,0.4,\nb,two,B,WT,,,\nc,silent,B,KO,,,\n"
@@ -24,9 +27,21 @@ def test_silent_pups_are_zero_and_dead_microphones_missing(audio, tmp_path, whis
         "late": 3,
         "two": 2,
         "silent": 0,
+        "unplugged.wav": 0,
         "left": 3,
         "right": 1,
         "live": 2,
     }
     assert set(calls.index[calls.isna()]) == {"deaf", "lost"}
     assert any("not counted as silent" in note and "dead.wav" in note for note in result.notes)
+    (doubt,) = (note for note in result.notes if "microphone" in note)
+    assert "unplugged.wav" in doubt and "c.wav" not in doubt
+
+
+def test_python_takes_a_sheet_as_a_table_and_a_study_for_its_folder(audio, tmp_path, no_report):
+    sheet = pd.DataFrame({"File": ["A", "b"], "Channel": [1, None], "Genotype": ["WT", "KO"]})
+    study = squeakscope.run(audio, tmp_path / "study", sheet=sheet, method="threshold").study
+    assert squeakscope.run(None, study).study.sheet()["Genotype"].tolist() == ["WT", "KO"]
+    assert len(pd.read_csv(squeakscope.export(study))) == 6
+    with pytest.raises(TableError, match="convert"):
+        squeakscope.import_tables(study.calls(), tmp_path / "other")

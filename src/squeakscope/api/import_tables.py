@@ -18,7 +18,7 @@ from squeakscope.io.tables_cells import listed
 from squeakscope.io.tables_paths import is_same_file
 from squeakscope.pipeline.executors import local_workers
 from squeakscope.study import Study
-from squeakscope.study.animals import assign_animals, current_sheet
+from squeakscope.study.animals import Sheet, assign_animals, current_sheet
 from squeakscope.study.importing import Marked, audio_root, import_recordings, recording_name
 from squeakscope.study.recipes import changed_recipe
 
@@ -29,7 +29,7 @@ def import_tables(
     tables: str | Path | Iterable[str | Path],
     output: str | Path,
     *,
-    sheet: str | Path | None = None,
+    sheet: Sheet | None = None,
     compare: str | None = None,
     audio: str | Path | None = None,
     columns: Mapping[str, str] | None = None,
@@ -44,14 +44,18 @@ def import_tables(
     table says, beside it, or in `audio`. `columns` maps the columns of a table whose format is unknown.
     If any table fails, the others are still imported, and then IncompleteError is raised.
     """
+    if isinstance(tables, pd.DataFrame):
+        raise TableError(
+            "A study imports files. Write the table with `squeakscope.convert(table, FILE)` first."
+        )
     study = Study(output)
     exists = study.database.exists()
     stored = study.recipe_settings() if exists else {}
     recipe = changed_recipe(stored, {"species": species, "sample_rate": sample_rate})
-    sheet, rows = current_sheet(study, sheet)
+    sheet_file, rows = current_sheet(study, sheet)
     check_compare(rows, compare)
 
-    paths, places = _find_tables(as_paths(tables), sheet, study), AudioPlaces(audio)
+    paths, places = _find_tables(as_paths(tables), sheet_file, study), AudioPlaces(audio)
     by_path: dict[str, Marked] = {}
     errors = []
     for number, path in enumerate(paths):
@@ -69,11 +73,11 @@ def import_tables(
     folder = audio_root(study, list(by_path.values()))
     marked = {recording_name(path, folder): item for path, item in by_path.items()}
     earlier = study.recordings()["recording"].tolist() if exists else []
-    groups = assign_animals(rows, [*marked, *earlier], sheet)
+    groups = assign_animals(rows, [*marked, *earlier], sheet_file)
     with local_workers(jobs) as workers:
         study = Study.create(output, exist_ok=True)
         with study.exclusive():
-            remember(study, sheet, compare)
+            remember(study, rows if isinstance(sheet, pd.DataFrame) else sheet_file, compare)
             work = import_recordings(study, folder, marked, recipe, groups, workers, progress)
             return finish(study, replace(work, errors=errors), progress)
 

@@ -15,7 +15,7 @@ from squeakscope.pipeline.executors import local_workers
 from squeakscope.pipeline.recipe import RecipeOptions
 from squeakscope.study import Study
 from squeakscope.study.analysis import Work, analyse_folder
-from squeakscope.study.animals import assign_animals, current_sheet
+from squeakscope.study.animals import Sheet, assign_animals, current_sheet
 from squeakscope.study.files import list_files
 from squeakscope.study.identity import glance
 from squeakscope.study.outputs import refresh, write_tables
@@ -48,7 +48,7 @@ def run(
     folder: str | Path | None,
     output: str | Path,
     *,
-    sheet: str | Path | None = None,
+    sheet: Sheet | None = None,
     compare: str | None = None,
     scheduler: str | None = None,
     jobs: int | None = None,
@@ -68,9 +68,9 @@ def run(
         raise StudyError(f"{output}: the study has no audio folder yet. Give the folder of recordings.")
     folder = Path(os.path.abspath(folder))  # noqa: PTH100
     paths = list_files(study, folder)
-    sheet, rows = current_sheet(study, sheet)
+    sheet_file, rows = current_sheet(study, sheet)
     check_compare(rows, compare)
-    groups = assign_animals(rows, list(paths), sheet)
+    groups = assign_animals(rows, list(paths), sheet_file)
 
     with ExitStack() as locked, ExitStack() as working:
         if scheduler is None:
@@ -81,13 +81,13 @@ def run(
             workers = working.enter_context(dask_workers(scheduler, progress))
         study = Study.create(output, exist_ok=True)
         locked.enter_context(study.exclusive())
-        remember(study, sheet, compare)
+        remember(study, rows if isinstance(sheet, pd.DataFrame) else sheet_file, compare)
         work = analyse_folder(study, folder, paths, recipe, groups, workers, progress)
         working.close()
         return finish(study, work, progress)
 
 
-def remember(study: Study, sheet: Path | None, compare: str | None) -> None:
+def remember(study: Study, sheet: Path | pd.DataFrame | None, compare: str | None) -> None:
     """Store the choices first, so that a run that is stopped can be resumed without them."""
     if sheet is not None:
         study.set_sheet(sheet)

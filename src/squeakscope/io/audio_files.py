@@ -1,11 +1,11 @@
 """Which files are recordings."""
 
 import os
-import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from squeakscope.core.errors import AudioError
+from squeakscope.io.tables_text import natural_key
 
 AUDIO_SUFFIXES = (".wav", ".flac", ".w64", ".rf64", ".bwf", ".aif", ".aiff")
 _SYSTEM_FOLDERS = ("$RECYCLE.BIN", "System Volume Information", "__MACOSX")
@@ -43,10 +43,9 @@ def is_audio_name(name: str) -> bool:
     return name.lower().endswith(AUDIO_SUFFIXES)
 
 
-def natural_order(path: str | Path) -> tuple[list[list[str | int]], str]:
-    """A sort key that ignores letter case and compares runs of digits as numbers."""
-    parts = (re.split(r"([0-9]+)", part.casefold()) for part in Path(path).parts)
-    return [[int(run) if place % 2 else run for place, run in enumerate(part)] for part in parts], str(path)
+def natural_order(path: str | Path) -> list[tuple[list[str | float], str]]:
+    """A sort key that puts the names in each folder in natural order."""
+    return [natural_key(part) for part in Path(path).parts]
 
 
 def _is_folder(path: Path) -> bool:

@@ -17,6 +17,12 @@ def column_key(name: object) -> str:
     return "_".join(re.findall(r"[^\W_]+", fold(name))) or fold(name)
 
 
+def natural_key(name: str, *, decimals: bool = False) -> tuple[list[str | float], str]:
+    """A sort key that ignores letter case and compares numbers by size. With `decimals`, 0.25 is before 0.5."""
+    runs = re.split(r"([0-9]+(?:\.[0-9]+)?)" if decimals else "([0-9]+)", name.casefold())
+    return [float(run) if place % 2 else run for place, run in enumerate(runs)], name
+
+
 def guard_formula(text: str) -> str:
     """Put an apostrophe before text that a spreadsheet would run."""
     return f"'{text}" if _FORMULA.match(text) else text

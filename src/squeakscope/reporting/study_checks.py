@@ -31,6 +31,8 @@ _FLAGS = {
     "triggered": "recorded only when triggered; the gaps count as observed silence",
 }
 _UNEVEN_LENGTH = 1.25
+# An input without its microphone still has the converter's noise, but far less than a cage gives.
+_TOO_QUIET_DB = 15
 
 
 def study_warnings(analysis: Analysis, recordings: pd.DataFrame, compare: str | None) -> list[str]:
@@ -50,6 +52,12 @@ def study_warnings(analysis: Analysis, recordings: pd.DataFrame, compare: str | 
         if len(names := recordings.loc[[flag in own for own in flags], "recording"]):
             warnings.append(f"{text}: {joined(names, 6)}.")
     usable = sessions[sessions["status"] == OK]
+    quiet = usable["noise_db"] < usable.loc[usable["calls"] > 0, "noise_db"].median() - _TOO_QUIET_DB
+    if len(names := usable.loc[quiet & (usable["calls"] == 0), "recording"].unique()):
+        warnings.append(
+            f"Counted as silent, but over {_TOO_QUIET_DB} dB quieter than the background of those with calls: "
+            f"{joined(names, 6)}. If the microphone was off, take them out of the sheet."
+        )
     files = usable[["recording"]].join(
         recordings.set_index("recording")[["calls", "duration_s"]], on="recording"
     )

@@ -3,7 +3,7 @@
 import io
 import threading
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -20,7 +20,6 @@ from matplotlib.rcsetup import cycler
 from matplotlib.text import Text
 from matplotlib.ticker import LogFormatterSciNotation, NullFormatter, StrMethodFormatter
 
-from squeakscope.core.contour import Contour
 from squeakscope.core.recording import Recording
 from squeakscope.dsp.stft import Stft
 from squeakscope.io.atomic import atomic_path
@@ -175,13 +174,6 @@ def draw_boxes(axes: Axes, calls: pd.DataFrame, *, color: str = PALETTE[1], labe
             inside = high_hz / 1000 > top - 0.08 * (top - bottom)
             place = (max(start_s, first_s), min(high_hz / 1000, top))
             axes.text(*place, label, color=color, va="top" if inside else "bottom", clip_on=True)
-
-
-def draw_contours(axes: Axes, contours: Sequence[Contour], *, color: str = PALETTE[5]) -> None:
-    """Dot the contours over a spectrogram, so that jumps and gaps are not bridged."""
-    time_s = np.concatenate([[], *(contour.time_s for contour in contours)])
-    frequency_hz = np.concatenate([[], *(contour.frequency_hz for contour in contours)])
-    axes.plot(time_s, frequency_hz / 1000, ".", color=color, markersize=1.5, scalex=False, scaley=False)
 
 
 def _sized(options: dict[str, Any], points: float) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 from squeakscope.core.arrays import Floats, Ints
+from squeakscope.io.tables_text import natural_key
 from squeakscope.stats.models import Fit, block_df, fit_blocks, fit_independent, fit_mixed
 
 Kind = Literal["independent", "between litters", "litter blocks", "partly crossed", "within animals"]
@@ -39,12 +40,7 @@ class Outcome:
 
 def natural_order(names: Iterable[str]) -> list[str]:
     """The distinct names that are not empty, with P4 before P12."""
-
-    def key(name: str) -> tuple[list[str | float], str]:
-        parts = re.split(r"([0-9]+(?:\.[0-9]+)?)", name.casefold())
-        return [float(part) if place % 2 else part for place, part in enumerate(parts)], name
-
-    return sorted(set(names) - {""}, key=key)
+    return sorted(set(names) - {""}, key=lambda name: natural_key(name, decimals=True))
 
 
 def group_order(names: Iterable[str], reference: str | None = None) -> list[str]:

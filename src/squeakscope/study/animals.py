@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -10,11 +11,14 @@ from squeakscope.io.sheet import match_sheet, read_sheet
 from squeakscope.io.tables_cells import listed
 from squeakscope.study.record import Record
 
+Sheet: TypeAlias = str | Path | pd.DataFrame
 ChannelGroups = tuple[tuple[int, ...], ...]
 
 
-def current_sheet(study: Record, given: str | Path | None) -> tuple[Path | None, pd.DataFrame | None]:
+def current_sheet(study: Record, given: Sheet | None) -> tuple[Path | None, pd.DataFrame | None]:
     """The sheet's file and rows: the one given, else the study's read again, else the study's copy alone."""
+    if isinstance(given, pd.DataFrame):
+        return None, read_sheet(given)
     if given is None and study.database.exists():
         places = (study.folder / place for place in study.setting("sheet_file") or ())
         given = next((place for place in places if place.is_file()), None)

@@ -39,6 +39,10 @@ class Record:
         self.folder = Path(os.path.abspath(folder))  # noqa: PTH100 (resolve() would expand mapped drives)
         self.database = Database(self.folder / FILE_NAME)
 
+    def __fspath__(self) -> str:
+        """A study may be given wherever its folder may."""
+        return str(self.folder)
+
     @classmethod
     def open(cls, folder: str | Path) -> Self:
         """Open a study by its folder, or by the path of its `study.sqlite`."""
