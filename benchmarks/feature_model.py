@@ -77,11 +77,11 @@ def matching_speed():
 
     ours = np.array([bank.match(call)[0] for call in calls])
     pair = np.arange(1000)
-    difference = np.abs(ours[pair % len(calls), pair % len(templates)] - opencv()).max()
+    agreeing = np.mean(np.abs(ours[pair % len(calls), pair % len(templates)] - opencv()) < 1e-3)
     ours_us = best_time(lambda: [bank.match(call) for call in calls]) / ours.size * 1e6
     opencv_us = best_time(opencv) / len(pair) * 1e6
     row = {"Ours, µs": ours_us, "OpenCV, µs": opencv_us, "Ratio": opencv_us / ours_us}
-    print_table("Matching one feature with one call", [row | {"Largest difference": float(difference)}])
+    print_table("Matching one feature with one call", [row | {"Share within 0.001": float(agreeing)}])
 
 
 def command_speed():

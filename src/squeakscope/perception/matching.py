@@ -11,7 +11,8 @@ from squeakscope.dsp.compiled import compiled
 
 # Templates matched at a time, so that their correlations are still in the cache when they are searched.
 _BATCH = 32
-# A patch whose spread is below this share of the whole cochleagram's is constant but for rounding.
+# A patch whose spread is below this share of the whole cochleagram's counts as constant: the rounding of
+# the single-precision transforms follows the loudest parts, and would swamp a much fainter one.
 _FLAT = 1e-3
 
 
