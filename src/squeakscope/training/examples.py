@@ -11,6 +11,7 @@ from squeakscope.core.calls import KEPT, calls_table
 from squeakscope.core.errors import AudioError, TableError
 from squeakscope.core.schemes import FALSE_POSITIVE, SCHEMES, UNSURE
 from squeakscope.io.audio import open_recording
+from squeakscope.io.tables_cells import listed
 
 MIN_EXAMPLES = 5
 _NAMES_SHOWN = 8
@@ -74,7 +75,7 @@ def check_labels(
         raise TableError("The table has no labelled calls. Give each example a type in a `label` column.")
     if known is not None and (unknown := [repr(name) for name in counts.index if name not in known]):
         raise TableError(
-            f"The table has unknown labels: {_some(unknown)}. Rename them to one of: {', '.join(known)}."
+            f"The table has unknown labels: {listed(unknown, _NAMES_SHOWN)}. Rename them to one of: {', '.join(known)}."
         )
     if len(counts) == 1:
         raise TableError(
@@ -82,7 +83,7 @@ def check_labels(
         )
     if rare := [f"{name!r} has {count}" for name, count in counts.items() if count < min_examples]:
         raise TableError(
-            f"The table has too few examples: each type needs {min_examples}, but {_some(rare)}. "
+            f"The table has too few examples: each type needs {min_examples}, but {listed(rare, _NAMES_SHOWN)}. "
             "Check the spelling, label more calls, or clear those labels."
         )
 
@@ -145,8 +146,3 @@ def check_audio(calls: pd.DataFrame, sample_rate: int | None) -> None:
     if errors:
         others = f" {len(errors) - 1} more of the table's recordings cannot be used." if errors[1:] else ""
         raise AudioError(errors[0] + others)
-
-
-def _some(names: list[str]) -> str:
-    more = f" and {len(names) - _NAMES_SHOWN} more" if len(names) > _NAMES_SHOWN else ""
-    return ", ".join(names[:_NAMES_SHOWN]) + more
