@@ -86,13 +86,23 @@ def test_one_animal_with_only_go_trials_gets_rates_but_no_dprime(columns, tmp_pa
     ("columns", "message"),
     [
         ({}, "no column 'animal'"),
-        ({"animal": ["a"] * 19 + [None]}, "animal is blank in data row 20"),
-        ({"animal": "a", "response": "hit"}, "response is 'hit' in data row 1. Write go or no-go"),
+        ({"animal": ["a"] * 19 + [None]}, "row 20: names no animal"),
+        ({"animal": "a", "response": "hit"}, "row 1: response is 'hit', but must be go or no-go"),
         ({"animal": "a", "day": "3/4/25"}, "date as 2025-03-31"),
         ({"animal": "a", "manipulation": "F0", "value": -50}, "as ratios"),
         ({"animal": "a", "manipulation": "snr", "value": "6 dB"}, "decibels as a number"),
+        ({"animal": "a", "manipulation": "snr"}, "no trial of 'snr' has a value"),
     ],
 )
 def test_a_table_that_cannot_be_understood_is_refused(columns, message):
     with pytest.raises(TableError, match=message):
         read_trials(session(9, 1, **columns))
+
+
+def test_trials_are_read_as_people_type_them(tmp_path):
+    text = "Tempo\n\nAnimal;Manipulation;Value;Stimulus;Response\nGp1;Tempo;0,5;Go;1\ngp1 ;tempo;natural;No-go;0\n"
+    (path := tmp_path / "trials.csv").write_text(text)
+    assert read_trials(path)[["animal", "value"]].to_numpy().tolist() == [["Gp1", 0.5], ["Gp1", 1.0]]
+    path.write_text(text + "Gp1;tempo;2;go;maybe\n")
+    with pytest.raises(TableError, match="row 6: Response is 'maybe'"):
+        read_trials(path)
