@@ -1,5 +1,7 @@
 """The `squeakscope` command. Modules here import only Typer at the top, so that help is instant."""
 
+import atexit
+import gc
 import importlib
 import io
 import sys
@@ -50,6 +52,10 @@ def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Output that Windows redirects to a file cannot hold every name.
         sys.stdout.reconfigure(errors="replace")
+    if arguments is None:
+        # The libraries make a million lasting objects as they load. Sifting them slows each start and exit.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     try:
         build_cli()(arguments, prog_name="squeakscope")
     except SqueakscopeError as error:

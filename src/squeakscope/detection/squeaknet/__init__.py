@@ -12,7 +12,7 @@ from squeakscope.core.spectrogram import Spectrogram
 from squeakscope.detection import Detector
 from squeakscope.detection.band import BandSettings, high_hz_field
 from squeakscope.detection.runs import MARGIN_S, MAX_GAP_S, Runs, begun_earlier
-from squeakscope.detection.squeaknet.front_end import BINS, CELL_BINS, CELL_FRAMES, FRONT_END, features
+from squeakscope.detection.squeaknet.front_end import CELL_BINS, CELL_FRAMES, FRONT_END, features
 from squeakscope.detection.squeaknet.gate import open_frames
 from squeakscope.dsp.block import Block
 from squeakscope.dsp.floor import LONGEST_CALL_S, SHORTEST_TONE_S, noise_floor
@@ -22,7 +22,8 @@ from squeakscope.io.models import Model, read_model, shipped_model
 
 EDGE_FRAMES = 16
 """Silence put before and after a block's frames."""
-# The network runs on pieces small enough for the processor's cache, which overlap by most of its reach.
+# The network runs on pieces small enough for the processor's cache, which overlap by most of its reach
+# where they cut through sound.
 _PIECE_FRAMES, _CONTEXT_FRAMES = 1536, 48
 _SETTLING_S = 0.05
 
@@ -97,16 +98,23 @@ def _run_network(model: Model, power: Floats, floor: Floats, frames: Ints) -> tu
     """For the frames set end to end: the probability of a call in each, and of its fundamental in each cell."""
     session = onnx_session(model.networks["network"])
     heard, cells = [], []
-    for first in range(0, len(frames), _PIECE_FRAMES):
-        lead = _CONTEXT_FRAMES if first else EDGE_FRAMES
-        piece = frames[max(first - lead, 0) : first + _PIECE_FRAMES + _CONTEXT_FRAMES]
-        silence = 0 if first else lead
-        length = -(-(silence + len(piece) + EDGE_FRAMES) // CELL_FRAMES) * CELL_FRAMES
-        values = features(power, floor, piece, silence, length)
-        in_frames, in_cells = session.run(None, {"features": values.reshape(1, 1, length, BINS)})
-        heard.append(in_frames[0, lead : lead + _PIECE_FRAMES])
-        cells.append(in_cells[0, lead // CELL_FRAMES : (lead + _PIECE_FRAMES) // CELL_FRAMES])
-    return np.concatenate(heard)[: len(frames)], np.concatenate(cells)
+    joints = np.flatnonzero(np.diff(frames, prepend=-2, append=-2) != 1)
+    first = 0
+    while first < len(frames):
+        # A piece ends where the gate was shut if it can, because no context is needed across such a joint.
+        near = joints[(joints > first) & (joints <= first + _PIECE_FRAMES)]
+        stop = int(near[-1]) if len(near) else first + _PIECE_FRAMES
+        before, after = (0 if edge in joints else _CONTEXT_FRAMES for edge in (first, stop))
+        piece = frames[first - before : stop + after]
+        silence = EDGE_FRAMES if first == 0 else 0
+        length = silence + len(piece) + (EDGE_FRAMES if stop + after >= len(frames) else 0)
+        values = features(power, floor, piece, silence, length + -length % CELL_FRAMES)
+        in_frames, in_cells = session.run(None, {"features": values[None, None]})
+        lead, count = silence + before, stop - first
+        heard.append(in_frames[0, lead : lead + count])
+        cells.append(in_cells[0, lead // CELL_FRAMES :][: -(-count // CELL_FRAMES)])
+        first = stop
+    return np.concatenate(heard), np.concatenate(cells)
 
 
 def _bands_hz(cells: Floats, first: Ints, stop: Ints, power: Spectrogram) -> tuple[Floats, Floats]:
