@@ -12,7 +12,8 @@ from squeakscope.core.contour import Contour
 from squeakscope.core.errors import IncompleteError, OutputError, TableError
 from squeakscope.io.audio import write_audio
 from squeakscope.io.formats import export_calls
-from squeakscope.io.tables import load_calls, read_calls, read_table
+from squeakscope.io.tables import load_calls, read_calls
+from tests.io.cells import read_table
 
 RATE = 250_000
 BOX = ["start_s", "end_s", "low_hz", "high_hz"]

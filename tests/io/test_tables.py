@@ -12,7 +12,8 @@ from squeakscope.core.errors import OutputError, TableError
 from squeakscope.io import tables_cells, tables_rows
 from squeakscope.io.events import read_events
 from squeakscope.io.sheet import read_sheet
-from squeakscope.io.tables import check_output, load_calls, path_from, read_table, write_calls, write_table
+from squeakscope.io.tables import check_output, load_calls, path_from, write_calls, write_table
+from tests.io.cells import read_table
 
 reusing_folder = settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
 CLEAN = {"animal": ["007", "NA"], "weight_g": [1.5, 22.25], "trial": [1, 2], "cage": ["01", "2"]}

@@ -1,6 +1,6 @@
 """Read and write tables: CSV, TSV and Excel as people save them, and the calls tables of other tools."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -9,7 +9,7 @@ from squeakscope.core.calls import KEPT, kept_calls
 from squeakscope.core.errors import TableError
 from squeakscope.io.formats.own import OWN_FORMAT
 from squeakscope.io.formats.reading import CallsFile, read_calls
-from squeakscope.io.tables_cells import IDENTIFIERS, listed, read_cells
+from squeakscope.io.tables_cells import listed
 from squeakscope.io.tables_paths import check_output, path_from, recordings_path
 from squeakscope.io.tables_text import column_key
 from squeakscope.io.tables_write import write_calls, write_recordings, write_table
@@ -22,30 +22,12 @@ __all__ = [
     "load_calls",
     "path_from",
     "read_calls",
-    "read_table",
     "recordings_path",
     "write_calls",
     "write_covered",
     "write_recordings",
     "write_table",
 ]
-
-
-def read_table(path: str | Path, expected: Iterable[str] = ()) -> pd.DataFrame:
-    """Any CSV, TSV or Excel table, with headings in lower case and joined by `_`: `Time (s)` is `time_s`.
-
-    A column of numbers is numeric, with NaN for blanks; any other is text, with "" for blanks. Codes such
-    as 007, and the columns in `IDENTIFIERS`, stay text. `expected` headings help to skip title rows.
-    """
-    cells = read_cells(path, {*IDENTIFIERS, *map(column_key, expected)})
-    if not cells.columns:
-        raise TableError(f"{path}: is empty. A table needs a row of headings.")
-    columns = {}
-    for heading in cells.columns:
-        if (key := column_key(heading)) in columns:
-            raise TableError(f"{path}: has two columns named '{key}'. Remove or rename one.")
-        columns[key] = cells.typed(heading)
-    return pd.DataFrame(columns)
 
 
 def find_column(frame: pd.DataFrame, name: str, source: str | Path = "The table") -> str:
