@@ -52,10 +52,10 @@ def guinea_pig_calls():
 
 def guinea_pig():
     job, settings = TrainingJob(guinea_pig_calls()), BootsnapTraining()
-    start = time.process_time()
+    start = time.perf_counter()
     material = table_material(job, settings)
     training = fit_bootsnap(material, job, settings, {}).about["training"]
-    middle = time.process_time()
+    middle = time.perf_counter()
     blocks = (Block.read(open_recording(path)) for path in job.calls["recording"])
     spectra = np.log([Stft(512, 256)(block).values.mean(axis=0) + 1e-12 for block in blocks])
     predicted = np.empty_like(material.targets)
@@ -69,14 +69,14 @@ def guinea_pig():
             "Logistic regression on the mean spectrum",
             linear.macro_f1,
             linear.per_class["f1"],
-            time.process_time() - middle,
+            time.perf_counter() - middle,
         ),
     ]
     print_table(
-        f"Guinea-pig calls, 5 folds {material.split}; view {material.view}",
+        f"Guinea-pig calls, {len(material.folds)} folds {material.split}; view {material.view}",
         [
-            {"Classifier": name, "Macro F1": f1, **by_type, "CPU, s": cpu_s}
-            for name, f1, by_type, cpu_s in rows
+            {"Classifier": name, "Macro F1": f1, **by_type, "Training, s": took_s}
+            for name, f1, by_type, took_s in rows
         ],
     )
 

@@ -28,17 +28,18 @@ _BOOSTING_PARTS = 4
 def train_bootsnap(job: TrainingJob, settings: BootsnapTraining) -> Model:
     if settings.ensemble.startswith("xgb"):
         import_extra("xgboost", "train")
-    parent = read_ensemble(settings.start_from) if settings.start_from else None
     gather = simulated_material if job.calls is None else table_material
-    material = gather(job, settings, parent.view if parent else None)
-    start: Arrays = {}
-    if parent and settings.start_from:
-        weights = read_model(settings.start_from, "classifier").arrays
-        same_types = parent.types == material.types
-        start = {
-            name: array for name, array in weights.items() if same_types or not name.startswith("output")
-        }
-    return fit_bootsnap(material, job, settings, start)
+    if settings.start_from is None:
+        return fit_bootsnap(gather(job, settings), job, settings, {})
+    known, parent = read_ensemble(settings.start_from), read_model(settings.start_from, "classifier")
+    material = gather(job, settings, known.view)
+    same_types = known.types == material.types
+    start = {
+        name: array for name, array in parent.arrays.items() if same_types or not name.startswith("output")
+    }
+    model = fit_bootsnap(material, job, settings, start)
+    model.about["training"]["parent"] = parent.about.get("training")
+    return model
 
 
 def fit_bootsnap(material: Material, job: TrainingJob, settings: BootsnapTraining, start: Arrays) -> Model:
@@ -66,7 +67,8 @@ def fit_bootsnap(material: Material, job: TrainingJob, settings: BootsnapTrainin
         held_out.append(_cross_boosted(chances, material.targets[test]) if trees else chances.mean(axis=1))
         folds.append({"networks": names, "trees": trees})
     tested = material.targets[np.concatenate([test for _, test in material.folds])]
-    about = _describe(material, np.concatenate(held_out), tested) | {"folds": folds}
+    about = _describe(material, np.concatenate(held_out), tested)
+    about["folds"] = folds
     about["training"] |= {"settings": settings.model_dump(mode="json"), "seed": job.seed}
     return Model("classifier", "bootsnap", about, networks, replicates[0][-1])
 

@@ -22,7 +22,7 @@ from squeakscope.training import TrainingJob
 from squeakscope.training.bootsnap import survey
 from squeakscope.training.bootsnap.settings import BootsnapTraining
 from squeakscope.training.bootsnap.simulated import draw_cuts
-from squeakscope.training.examples import MIN_EXAMPLES, Fold, check_examples, plan_folds
+from squeakscope.training.examples import MIN_EXAMPLES, Fold, check_examples, plan_folds, scheme_of
 from squeakscope.training.torch_tools import Checkpoint
 
 T = TypeVar("T")
@@ -77,9 +77,7 @@ def table_material(job: TrainingJob, settings: BootsnapTraining, view: View | No
         )
     wanted = settings.folds or _TABLE_FOLDS
     folds, split = plan_folds(calls, examples.targets, wanted if wanted > 1 else _TABLE_PARTS, job.seed)
-    scheme = next(
-        (name for name in SCHEMES if set(examples.types) <= {*SCHEMES[name], FALSE_POSITIVE}), "own"
-    )
+    scheme = scheme_of(examples.types)
     source = {
         "data": f"{len(calls)} calls",
         "audio": [_audio_record(Path(path)) for path in calls["recording"].unique()],

@@ -78,12 +78,12 @@ def _smoteenn(images: Sequence[Image], targets: Ints, rng: Generator) -> tuple[l
     blends, blend_targets = sampler.fit_resample(padded.reshape(len(images), -1), targets)
     # The cleaning can remove a whole type, most often the largest, which has no blends to be near.
     lost = np.flatnonzero(np.isin(targets, np.setdiff1d(present, blend_targets)))
-    kept = [_unpadded(blend) for blend in blends] + [images[row] for row in lost]
+    kept = [_unpadded(blend) for blend in blends] + [images[row] for row in lost.tolist()]
     return kept, np.concatenate([blend_targets, targets[lost]])
 
 
 def _unpadded(blend: Floats) -> Image:
     image = blend.reshape(FRAMES, FILTERS).round().astype(np.uint8)
-    sounding = image.any(axis=1)
+    sounding = image.max(axis=1) > 0
     blank = int((sounding | sounding[::-1]).argmax())
     return image[blank : FRAMES - blank]
