@@ -1,10 +1,14 @@
 """What the benchmarks share: the real data, timing, and tables to paste into the docs."""
 
 import os
+import subprocess
+import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+import psutil
 import scipy.fft
 
 DATA = Path(os.environ.get("SQUEAKSCOPE_DATA", Path(__file__).parents[2] / "shared" / "data")).resolve()
@@ -27,6 +31,20 @@ def bare_stft(samples):
     for first in range(0, len(frames), 256):
         spectrum = scipy.fft.rfft(frames[first : first + 256] * window)
         np.square(spectrum.real) + np.square(spectrum.imag)
+
+
+def run_command(*arguments):
+    """Wall time, and peak memory in megabytes, of a command in a new process."""
+    start = time.perf_counter()
+    command = [sys.executable, "-m", "squeakscope", *map(str, arguments)]
+    process, peak = psutil.Popen(command, stdout=subprocess.DEVNULL), 0
+    while process.poll() is None:
+        with suppress(psutil.NoSuchProcess):
+            peak = max(peak, process.memory_info().rss)
+        time.sleep(0.005)
+    if process.returncode:
+        raise RuntimeError(f"Failed: {command}")
+    return time.perf_counter() - start, peak / 1e6
 
 
 def print_table(title, rows):

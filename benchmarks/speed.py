@@ -1,17 +1,14 @@
 """Speed and memory of `detect` with its defaults, from file to written table, beside a bare STFT and DeepSqueak."""
 
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
-import psutil
 import soundfile
 
 import squeakscope
-from benchmarks.common import DATA, bare_stft, best_time, print_table
+from benchmarks.common import DATA, bare_stft, best_time, print_table, run_command
 from squeakscope.simulation.scene import SceneSettings, simulate_scene
 
 MINUTES = 10
@@ -52,21 +49,6 @@ def time_detect(name, path, **options):
         "× the bare STFT's time": cpu_s / best_time(lambda: bare_stft(samples)),
         "Two cores ÷ one": one / two,
     }
-
-
-def run_command(*arguments):
-    """Wall time and peak memory in megabytes of the command in a new process."""
-    start = time.perf_counter()
-    process = psutil.Popen(
-        [sys.executable, "-m", "squeakscope", *map(str, arguments)], stdout=subprocess.DEVNULL
-    )
-    peak = 0
-    while process.poll() is None:
-        peak = max(peak, process.memory_info().rss)
-        time.sleep(0.005)
-    if process.returncode:
-        raise RuntimeError(f"squeakscope {arguments} failed")
-    return time.perf_counter() - start, peak / 1e6
 
 
 def main():

@@ -15,7 +15,7 @@ from squeakscope.dsp.compiled import compiled
 Window = Literal["hann", "hamming"]
 
 # Frames transformed together: few enough for their samples and spectra to stay in the processor's cache.
-_BATCH_FRAMES = 128
+_BATCH_FRAMES = 256
 
 
 @dataclass(frozen=True)

@@ -28,7 +28,7 @@ def _stirred_steps(power: Floats, inverse_floor: Floats) -> Floats:
     steps = (frames + STEP_FRAMES - 1) // STEP_FRAMES
     stirred = np.zeros(steps, np.float32)
     total = np.empty(bins, np.float32)
-    # Each row of cells has 8 spare at either end, and each row of scores 2, so that loops need no edge cases.
+    # Each row of cells is mirrored for 8 at either end, and scores have 2 spare, so that loops need no edge cases.
     narrow, wide = np.ones(bins // 2 + 16, np.float32), np.ones(bins // 8 + 16, np.float32)
     narrow_scores, wide_scores = (
         np.zeros((2, bins // 2 + 4), np.float32),
@@ -49,6 +49,9 @@ def _stirred_steps(power: Floats, inverse_floor: Floats) -> Floats:
             wide[8 + i] = (
                 narrow[8 + 4 * i] + narrow[9 + 4 * i] + narrow[10 + 4 * i] + narrow[11 + 4 * i]
             ) / 4
+        for i in range(8):
+            narrow[7 - i], narrow[-8 + i] = narrow[8 + i], narrow[-9 - i]
+            wide[7 - i], wide[-8 + i] = wide[8 + i], wide[-9 - i]
         now, before = step % 2, 1 - step % 2
         found = _advance(narrow, narrow_scores[before], narrow_scores[now], narrow_alarm, np.float32(2.0))
         found += _advance(wide, wide_scores[before], wide_scores[now], wide_alarm, np.float32(1.5))
@@ -67,8 +70,8 @@ def _advance(cells: Floats, before: Floats, now: Floats, alarm: Floats, drift: n
     for i in range(len(alarm)):
         below = cells[i + 2] + cells[i + 3] + cells[i + 4] + cells[i + 5]
         above = cells[i + 11] + cells[i + 12] + cells[i + 13] + cells[i + 14]
-        # A burst of noise is more uneven than the floor, so its excess counts half as much again.
-        around = max((below + above) * np.float32(1.5 / 8) - np.float32(0.65), one)
+        # A burst of noise is more uneven than the floor, so its excess counts double.
+        around = max((below + above) * np.float32(2 / 8) - np.float32(1.25), one)
         best = max(max(max(before[i], before[i + 1]), max(before[i + 2], before[i + 3])), before[i + 4])
         score = best + cells[i + 8] / around - drift
         passed = np.int32(passed + ((score > alarm[i]) & (alarm[i] > zero)))
