@@ -14,8 +14,9 @@ from squeakscope.dsp.compiled import compiled
 
 Window = Literal["hann", "hamming"]
 
-# Frames transformed together: few enough for their samples and spectra to stay in the processor's cache.
-_BATCH_FRAMES = 256
+# Frames transformed together: few enough to stay in the processor's cache, and enough that threads seldom
+# wait for the GIL.
+_BATCH_FRAMES = 512
 
 
 @dataclass(frozen=True)

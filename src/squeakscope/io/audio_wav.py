@@ -13,7 +13,7 @@ from squeakscope.core.recording import Recording
 from squeakscope.io.audio_header import WavLayout
 
 # Small enough that the bytes are still in the processor's cache when they are converted.
-_PIECE_BYTES = 1 << 18
+_PIECE_BYTES = 1 << 20
 # Some programs store floats on an integer scale. Anything beyond the widest such scale is damage.
 _MAX_FLOAT = 2.0**31
 

@@ -1,5 +1,6 @@
 """The model file: a zip archive of JSON, ONNX networks and NumPy arrays. It never holds code."""
 
+import hashlib
 import io
 import json
 import zipfile
@@ -36,6 +37,12 @@ class Model:
 def shipped_model(name: str) -> Path:
     """The path of a model that comes with Squeakscope."""
     return _SHIPPED / f"{name}.sqm"
+
+
+def audio_record(path: Path) -> dict[str, str]:
+    """What a model file keeps of each real recording that it learnt from."""
+    with path.open("rb") as file:
+        return {"name": path.name, "sha256": hashlib.file_digest(file, "sha256").hexdigest()}
 
 
 def write_model(model: Model, path: str | Path) -> None:

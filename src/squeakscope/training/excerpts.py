@@ -1,6 +1,5 @@
 """Short stretches of marked sound to train on, drawn afresh from a table or from the simulator."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +16,7 @@ from squeakscope.core.errors import AudioError, TableError
 from squeakscope.core.schemes import FALSE_POSITIVE, pool_labels
 from squeakscope.dsp.block import Block
 from squeakscope.io.audio import open_recording
+from squeakscope.io.models import audio_record
 from squeakscope.measurement.measure import measure_calls
 from squeakscope.pipeline.given_calls import MAX_CALL_S
 from squeakscope.pipeline.runner import MIN_SAMPLE_RATE
@@ -123,10 +123,7 @@ class TableSource:
 
     def describe(self) -> dict[str, Any]:
         """What the model file records of its training data."""
-        audio = []
-        for path in map(Path, self.recordings):
-            with path.open("rb") as file:
-                audio.append({"file": path.name, "sha256": hashlib.file_digest(file, "sha256").hexdigest()})
+        audio = [audio_record(Path(name)) for name in self.recordings]
         return {"data": f"{len(self._calls)} calls in {len(audio)} recordings", "audio": audio}
 
 

@@ -1,6 +1,5 @@
 """The images to learn from: of a table's calls, or of simulated ones."""
 
-import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -16,6 +15,7 @@ from squeakscope.core.arrays import Floats, Ints
 from squeakscope.core.calls import KEPT, NOISE, calls_table
 from squeakscope.core.errors import AudioError, TableError
 from squeakscope.core.schemes import FALSE_POSITIVE, SCHEMES, Species, pool_labels
+from squeakscope.io.models import audio_record
 from squeakscope.pipeline.executors import local_workers
 from squeakscope.pipeline.given_calls import map_batches
 from squeakscope.training import TrainingJob
@@ -80,7 +80,7 @@ def table_material(job: TrainingJob, settings: BootsnapTraining, view: View | No
     scheme = scheme_of(examples.types)
     source = {
         "data": f"{len(calls)} calls",
-        "audio": [_audio_record(Path(path)) for path in calls["recording"].unique()],
+        "audio": [audio_record(Path(path)) for path in calls["recording"].unique()],
     }
     return Material(images, examples.targets, examples.types, scheme, view, folds[:wanted], split, source)
 
@@ -149,11 +149,6 @@ def _surveyed_view(job: TrainingJob, calls: pd.DataFrame, given: dict[str, float
     if "midpoint_hz" not in given and not values["low_hz"] < values["midpoint_hz"] < values["high_hz"]:
         values["midpoint_hz"] = (values["low_hz"] + values["high_hz"]) / 2
     return View.parse(values)
-
-
-def _audio_record(path: Path) -> dict[str, str]:
-    with path.open("rb") as file:
-        return {"file": path.name, "sha256": hashlib.file_digest(file, "sha256").hexdigest()}
 
 
 def _survey_batch(batch: CallBatch) -> tuple[Floats, Floats]:

@@ -20,7 +20,7 @@ from squeakscope.core.errors import SettingsError, TableError
 from squeakscope.core.settings import Settings
 from squeakscope.detection.squeaknet import load_model
 from squeakscope.detection.squeaknet.front_end import BINS, CELL_BINS, CELL_FRAMES, FRONT_END
-from squeakscope.io.models import Model
+from squeakscope.io.models import Model, audio_record
 from squeakscope.training import Trainer, TrainingJob, torch_tools
 from squeakscope.training.squeaknet.frames import LEVELS_A_UNIT, Frames, Marked
 from squeakscope.training.squeaknet.material import Clip, marked_recordings, simulated
@@ -91,7 +91,7 @@ def train(job: TrainingJob, settings: SqueaknetTraining) -> Model:
         "seed": job.seed,
         "steps": total,
         "learning_rate": peak_rate,
-        "real_audio": [{"name": path.name, "sha256": _checksum(path)} for path in (*paths, *marked)],
+        "real_audio": [audio_record(path) for path in (*paths, *marked)],
         "clips_source": settings.clips_source,
         "started_from": earlier.about["training"] if earlier else None,
     }
@@ -107,11 +107,6 @@ def export_model(network: Squeaknet, about: dict[str, object]) -> Model:
         {"features": {2: "frames"}},
     )
     return Model("detector", "squeaknet", about, {"network": onnx}, torch_tools.state_to_arrays(network))
-
-
-def _checksum(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _prepare(job: TrainingJob, settings: SqueaknetTraining, clips: list[Clip], number: int) -> Frames:
