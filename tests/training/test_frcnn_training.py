@@ -87,7 +87,7 @@ def test_fine_tuning_teaches_it_to_leave_a_laboratorys_own_noise_alone(tmp_path)
     tuned = find("frcnn", cage(1), model=tmp_path / "lab.sqm")
     np.testing.assert_allclose(tuned.start_s, [0.05, 0.35], atol=0.015)
     assert tuned.label.tolist() == [None, None]
-    assert model.about["training"]["audio"][0]["file"] == "cage.wav"
+    assert model.about["training"]["audio"][0]["name"] == "cage.wav"
 
 
 def test_unusable_tables_are_refused_before_training(tmp_path):

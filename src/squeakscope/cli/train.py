@@ -9,7 +9,10 @@ import squeakscope
 from squeakscope.cli import options
 from squeakscope.cli.progress import progress_bar
 
-_METHODS = "For a detector: squeaknet (default), frcnn. For a classifier: contour (default), bootsnap, mif, spectrum-svm."
+_METHODS = (
+    "For a detector: squeaknet (default), frcnn. "
+    "For a classifier: contour (default), bootsnap, mif, spectrum-svm."
+)
 
 
 def command(

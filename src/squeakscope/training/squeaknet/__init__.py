@@ -1,7 +1,6 @@
 """Training squeaknet: afresh on simulated scenes, or fine-tuned on a laboratory's marked recordings."""
 
 import glob
-import hashlib
 import math
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
