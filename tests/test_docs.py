@@ -26,8 +26,8 @@ NEEDS_TORCH = re.compile(r"train (detector|noise-filter)|--method bootsnap")
 BRIEF = {
     r"train detector(?!.*frcnn)": "--set rounds=1 --set steps=2",
     r"train (detector .*frcnn|noise-filter)": "--set steps=2",
-    r"--method bootsnap": "--set epochs=1",
-    r"--method mif": "--set candidates=40",
+    r"--method bootsnap": "--set epochs=1 --set simulated_calls=20",
+    r"--method mif": "--set candidates=400",
     r" tune ": "--trials 3",
 }
 

@@ -60,6 +60,13 @@ def test_a_mistyped_path_keeps_the_earlier_table(cli, folder):
     assert (folder / "calls.csv").read_text() == "earlier"
 
 
+def test_only_audible_sound_at_a_high_rate_is_no_silent_animal(tmp_path):
+    hum = add_sweep(np.zeros(2 * RATE, np.float32), 0, 2, 300, 3000, amplitude=0.1)
+    soundfile.write(tmp_path / "1 audible.wav", hum, RATE)
+    soundfile.write(tmp_path / "2 quiet cage.wav", hum + noise(2, level=0.0001), RATE)
+    assert detect_recordings(tmp_path).recordings["status"].tolist() == ["failed", "ok"]
+
+
 def test_a_missing_channel_is_an_error(cli, folder):
     status, printed = cli("detect", folder, "-o", folder / "calls.csv", "--channel", 2)
     assert status == 1

@@ -14,6 +14,9 @@ _FULL_SCALE = 0.999
 _CLIPPED_FRACTION = 1e-5
 # A channel whose samples span no more than two steps of a 16-bit converter has no microphone behind it.
 _DEAD_RANGE = 2.5 / 32768
+_LOUD_RANGE = 0.003
+# The power of 16-bit rounding, relative to a full-scale sine, with 3 dB to spare.
+_ROUNDING_POWER = 4 * 2.0**-30 / 12
 _TONE_DB = 10.0
 _CLIFF_DB = 25.0
 _NEIGHBOUR_BINS = 21
@@ -24,6 +27,8 @@ class BlockCheck:
     samples: int
     clipped: int
     dead: bool
+    unheard: bool
+    """It is loud, yet its ultrasonic band holds only rounding noise, which no ultrasonic microphone gives."""
     frequencies_hz: Floats
     density: Floats
     """Background power a hertz, relative to a full-scale sine."""
@@ -42,11 +47,15 @@ class ChannelCheck:
 
 def check_block(block: Block) -> BlockCheck:
     power = block.shared(ultrasound_power)
-    clipped, lively = _count_extremes(block.samples)
+    clipped, lively, loud = _count_extremes(block.samples)
     # A Hann window's squares average 3/8, a real signal has two sides, and a full-scale sine has power 1/2.
     window_samples = block.sample_rate / power.bin_hz
     density = block.shared(block_floor) * 4 / (0.375 * window_samples * block.sample_rate)
-    return BlockCheck(len(block.samples), clipped, not lively, power.frequencies_hz, density)
+    ultrasound = density[power.frequencies_hz > 27_000]
+    unheard = loud > len(block.samples) / 10 and bool(
+        (ultrasound < _ROUNDING_POWER * 2 / block.sample_rate).all()
+    )
+    return BlockCheck(len(block.samples), clipped, not lively, unheard, power.frequencies_hz, density)
 
 
 def check_channel(channel: int, blocks: Sequence[BlockCheck], calls_snr_db: Floats | None) -> ChannelCheck:
@@ -59,9 +68,11 @@ def check_channel(channel: int, blocks: Sequence[BlockCheck], calls_snr_db: Floa
     clipped = sum(block.clipped for block in live) / sum(block.samples for block in live)
     tones_hz = _steady_tones(frequencies_hz, level_db)
     has_calls = calls_snr_db is not None and bool((calls_snr_db > 10).any())
+    is_unheard = sum(block.unheard for block in live) > len(live) / 2
+    is_audible_only = is_unheard or _ends_at_audible_limit(frequencies_hz, level_db)
     found = {
         "dropouts": len(live) < len(blocks),
-        "no_ultrasound": _ends_at_audible_limit(frequencies_hz, level_db) and not has_calls,
+        "no_ultrasound": is_audible_only and not has_calls,
         "clipped": clipped > _CLIPPED_FRACTION,
         "steady_tone": bool(tones_hz),
     }
@@ -86,10 +97,11 @@ def _ends_at_audible_limit(frequencies_hz: Floats, level_db: Floats) -> bool:
 
 
 @compiled
-def _count_extremes(samples: Floats) -> tuple[int, int]:
-    """The number of samples at full scale, and of those that differ from the first."""
-    clipped = lively = np.int32(0)
+def _count_extremes(samples: Floats) -> tuple[int, int, int]:
+    """The number of samples at full scale, and of those that differ from the first a little and a lot."""
+    clipped = lively = loud = np.int32(0)
     for i in range(len(samples)):
         clipped = np.int32(clipped + (abs(samples[i]) >= np.float32(_FULL_SCALE)))
         lively = np.int32(lively + (abs(samples[i] - samples[0]) > np.float32(_DEAD_RANGE)))
-    return int(clipped), int(lively)
+        loud = np.int32(loud + (abs(samples[i] - samples[0]) > np.float32(_LOUD_RANGE)))
+    return int(clipped), int(lively), int(loud)
