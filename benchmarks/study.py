@@ -28,10 +28,13 @@ def scene(duration_s, sample_rate=250_000):
     return simulate_scene(settings, 0).recording.samples[0]
 
 
-def write_folder(folder, samples, count):
-    """Different files of the same sound, and a sheet for them."""
+def write_folder(folder, samples, count, distinct=None):
+    """Files of the same sound, and a sheet for them. Past `distinct` they are hard links, to spare the disk."""
     for number in range(count):
-        write_audio(folder / f"pup{number}.wav", np.roll(samples, 1000 * number), 250_000)
+        if distinct and number >= distinct:
+            (folder / f"pup{number}.wav").hardlink_to(folder / f"pup{number % distinct}.wav")
+        else:
+            write_audio(folder / f"pup{number}.wav", np.roll(samples, 1000 * number), 250_000)
     rows = [(f"pup{number}.wav", f"L{number // 4}", "WT" if number % 2 else "KO") for number in range(count)]
     pd.DataFrame(rows, columns=["recording", "litter", "genotype"]).to_csv(folder / "sheet.csv", index=False)
     return ["--sheet", folder / "sheet.csv", "--compare", "genotype"]
@@ -46,18 +49,20 @@ def command(*arguments):
     return {"CPU s": sum(psutil.Process().cpu_times()[2:4]) - before, "wall s": time.perf_counter() - start}
 
 
-def run_beside_detect(folder, sizes=(4, 20)):
+def run_beside_detect(folder, sizes=(4, 200)):
     """Two sizes tell the cost of a file from the fixed cost, which is mostly the report's figures."""
     samples, rows = np.tile(scene(30), 20), []
     write_folder(folder / "warm", samples[:2_500_000], 1)
     command("detect", folder / "warm", "-o", folder / "calls.csv")
     for count in sizes:
-        options = write_folder(folder / "audio", samples, count)
+        options = write_folder(folder / f"audio{count}", samples, count, distinct=4)
         for name, output in (
             ("detect", [folder / "calls.csv"]),
             ("run", [folder / f"study{count}", *options]),
         ):
-            rows.append({"files": count, "command": name} | command(name, folder / "audio", "-o", *output))
+            rows.append(
+                {"files": count, "command": name} | command(name, folder / f"audio{count}", "-o", *output)
+            )
     print_table("Ten-minute WAV files at 250 kHz", rows)
 
 
