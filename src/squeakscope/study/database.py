@@ -117,7 +117,7 @@ class Database:
     def _connect(self) -> Iterator[Transaction]:
         try:
             with closing(
-                sqlite3.connect(self.path, _PATIENCE_S, isolation_level=None, factory=Transaction)
+                sqlite3.connect(self.path, timeout=_PATIENCE_S, isolation_level=None, factory=Transaction)
             ) as db:
                 yield db
         except sqlite3.DatabaseError as error:

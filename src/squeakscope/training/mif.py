@@ -107,9 +107,11 @@ def _fit_votes(strengths: Floats, targets: Ints) -> Floats:
     """A logistic regression of the type on all strengths. Calls of no type have the target −1."""
     from sklearn.linear_model import LogisticRegression
 
-    regression = LogisticRegression(C=100, class_weight="balanced", max_iter=1000)
-    regression.fit(strengths[targets >= 0], targets[targets >= 0])
-    votes = np.column_stack([regression.coef_, regression.intercept_])
+    # Larger inputs weaken the penalty, whose own parameter scikit-learn renamed in version 1.10.
+    scale = 10
+    regression = LogisticRegression(class_weight="balanced", max_iter=1000)
+    regression.fit(scale * strengths[targets >= 0], targets[targets >= 0])
+    votes = np.column_stack([scale * regression.coef_, regression.intercept_])
     # Two types give one row: the log odds of the second.
     return votes if len(votes) > 1 else np.vstack([np.zeros_like(votes), votes])
 
