@@ -7,6 +7,9 @@ import sys
 
 import numpy as np
 import pandas as pd
+import scipy.signal
+import soundfile
+import soxr
 
 import squeakscope
 from benchmarks.common import DATA, print_table
@@ -37,6 +40,52 @@ def marked_mice(detectors):
             "Onset bias, ms": 1000 * np.median(overlap.onset_errors_s),
             "Offset bias, ms": 1000 * np.median(overlap.offset_errors_s),
         }
+
+
+def with_hiss(samples, rise_db, seed):
+    """The audio under noise of its own background's colour, which raises that background by so much."""
+    white = np.random.default_rng(seed).standard_normal(len(samples))
+    own, added = (scipy.signal.stft(sound, nperseg=512)[2] for sound in (samples, white))
+    colour = np.median(np.abs(own), axis=1, keepdims=True) / np.median(np.abs(added))
+    hiss = scipy.signal.istft(added * colour, nperseg=512)[1][: len(samples)]
+    return samples + hiss * np.sqrt(10 ** (rise_db / 10) - 1)
+
+
+def with_scuffles(samples, seed):
+    """The audio in a harsh simulated cage whose background is as loud as its own from 40 to 90 kHz."""
+    scene = held_out_scene(seed, duration_s=len(samples) / RATE, calls_per_s=0, conditions="harsh")
+    noise = scene.recording.samples[0]
+    own, added = (
+        np.median(np.abs(scipy.signal.stft(sound, nperseg=500)[2][80:180])) for sound in (samples, noise)
+    )
+    return samples + noise * own / added
+
+
+def harder_mice(detectors):
+    """The marked recordings made worse, or played at another speed so that pitch and tempo are another animal's."""
+    truth = load_calls(DATA / "mouse-labelled" / "truth.csv")
+    audio = {path: soundfile.read(path)[0] for path in truth["recording"].unique()}
+    changes = {
+        "Background 6 dB louder": (lambda samples, seed: with_hiss(samples, 6, seed), 1),
+        "Background 12 dB louder": (lambda samples, seed: with_hiss(samples, 12, seed), 1),
+        "Harsh simulated cage noise": (with_scuffles, 1),
+        "Played 25% faster and higher": (lambda samples, _: samples, 1.25),
+        "Played 30% slower and lower": (lambda samples, _: samples, 0.7),
+    }
+    for title, (change, speed) in changes.items():
+        marks = truth.assign(start_s=truth["start_s"] / speed, end_s=truth["end_s"] / speed)
+        changed = {
+            path: ArrayRecording(soxr.resample(change(samples, seed), RATE * speed, RATE), RATE)
+            for seed, (path, samples) in enumerate(audio.items())
+        }
+        row = {"Change": title}
+        for name, options in detectors.items():
+            tables = [
+                squeakscope.detect(one, **options).assign(recording=path) for path, one in changed.items()
+            ]
+            scores = (score_detection(marks, pd.concat(tables), min_iou=least).f1 for least in (0, 0.5))
+            row[name] = "{:.3f} / {:.3f}".format(*scores)
+        yield row
 
 
 def in_cage_noise(path, seed):
@@ -106,6 +155,7 @@ def by_snr(detectors, scenes=16):
 def main(model=None):
     detectors = {"squeaknet": {"model": model}, "usvseg": {"method": "usvseg"}}
     print_table("Real mice, marked by people", list(marked_mice(detectors)))
+    print_table("The same made harder: F1 at any overlap / at IoU > 0.5", list(harder_mice(detectors)))
     print_table("Real rat calls (odd-numbered clips)", list(rat_clips(detectors)))
     print_table("False calls a minute in simulated call-free cages", list(false_calls(detectors)))
     print_table("Simulated mouse calls by signal-to-noise ratio (medians)", list(by_snr(detectors)))

@@ -44,8 +44,8 @@ def main():
                 "animals.csv", index=False
             )
             for command in COMMANDS:
-                seconds, megabytes = run_command(*command.split())
-                rows[command][f"{size} minutes"] = f"{seconds:.1f} s, {megabytes:.0f} MB"
+                cost = run_command(*command.split())
+                rows[command][f"{size} minutes"] = f"{cost.wall_s:.1f} s, {cost.megabytes} MB"
     print_table("Simulated pups at 300 kHz, three calls a second; start-up included", list(rows.values()))
 
 

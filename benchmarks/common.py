@@ -1,11 +1,12 @@
 """What the benchmarks share: the real data, timing, and tables to paste into the docs."""
 
 import os
-import subprocess
 import sys
+import tempfile
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import psutil
@@ -33,18 +34,32 @@ def bare_stft(samples):
         np.square(spectrum.real) + np.square(spectrum.imag)
 
 
+class Cost(NamedTuple):
+    wall_s: float
+    cpu_s: float
+    megabytes: int
+    """The peak."""
+    output: str
+
+
+def run_python(*arguments):
+    """What a new Python process costs, start-up included."""
+    start, peak, cpu_s = time.perf_counter(), 0, 0.0
+    command = [sys.executable, *map(str, arguments)]
+    with tempfile.TemporaryFile("w+") as output:
+        process = psutil.Popen(command, stdout=output)
+        while process.poll() is None:
+            with suppress(psutil.NoSuchProcess):
+                peak, cpu_s = max(peak, process.memory_info().rss), sum(process.cpu_times()[:4])
+            time.sleep(0.005)
+        if process.returncode:
+            raise RuntimeError(f"Failed: {command}")
+        output.seek(0)
+        return Cost(time.perf_counter() - start, cpu_s, round(peak / 1e6), output.read())
+
+
 def run_command(*arguments):
-    """Wall time, and peak memory in megabytes, of a command in a new process."""
-    start = time.perf_counter()
-    command = [sys.executable, "-m", "squeakscope", *map(str, arguments)]
-    process, peak = psutil.Popen(command, stdout=subprocess.DEVNULL), 0
-    while process.poll() is None:
-        with suppress(psutil.NoSuchProcess):
-            peak = max(peak, process.memory_info().rss)
-        time.sleep(0.005)
-    if process.returncode:
-        raise RuntimeError(f"Failed: {command}")
-    return time.perf_counter() - start, peak / 1e6
+    return run_python("-m", "squeakscope", *arguments)
 
 
 def print_table(title, rows):

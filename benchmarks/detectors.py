@@ -4,19 +4,15 @@ python -m benchmarks.detectors [DETECTOR ...]
 """
 
 import json
-import subprocess
 import sys
 import tempfile
-import time
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import psutil
 
 import squeakscope
-from benchmarks.common import DATA, print_table
+from benchmarks.common import DATA, print_table, run_python
 from squeakscope.detection import DETECTORS
 from squeakscope.dsp.block import Block
 from squeakscope.evaluation.detection import score_detection
@@ -77,13 +73,8 @@ def real_scores(**options):
 def cost(path, options):
     """Speed in multiples of real time, and the whole process's peak memory in MB."""
     warm_up = DATA / "ultrasonic" / "deer_mouse_pup.wav"
-    command = [sys.executable, "-c", _TIMED, str(warm_up), str(path), json.dumps(options)]
-    process, peak = psutil.Popen(command, stdout=subprocess.PIPE), 0
-    while process.poll() is None:
-        with suppress(psutil.NoSuchProcess):
-            peak = max(peak, process.memory_info().rss)
-        time.sleep(0.002)
-    return open_recording(path).duration_s / float(process.stdout.read()), round(peak / 1e6)
+    run = run_python("-c", _TIMED, warm_up, path, json.dumps(options))
+    return open_recording(path).duration_s / float(run.output), run.megabytes
 
 
 def compare_detectors(names):

@@ -5,10 +5,9 @@ Name parts to run only those: speed, accuracy, ultrasound, gammatone, hair-cell.
 so it must be named.
 """
 
-import subprocess
+import os
 import sys
 import tempfile
-import time
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -18,7 +17,7 @@ import pandas as pd
 from sklearn.metrics import roc_auc_score
 
 import squeakscope
-from benchmarks.common import DATA, best_time, print_table
+from benchmarks.common import DATA, best_time, print_table, run_command
 from squeakscope.classification.listening import best_types
 from squeakscope.evaluation.classification import score_labels
 from squeakscope.experiments.design import MANIPULATIONS, ExperimentSettings
@@ -85,27 +84,9 @@ def matching_speed():
 
 
 def command_speed():
-    import psutil
-
     def run(name, *arguments):
-        start, peak = time.perf_counter(), 0
-        process = psutil.Popen(
-            [sys.executable, "-m", "squeakscope", *map(str, arguments)], stdout=subprocess.DEVNULL
-        )
-        while process.status() != psutil.STATUS_ZOMBIE:
-            try:
-                peak, processor_s = max(peak, process.memory_info().rss), sum(process.cpu_times()[:2])
-            except psutil.NoSuchProcess:
-                break
-            time.sleep(0.05)
-        if process.wait():
-            raise SystemExit(f"{name} failed")
-        return {
-            "Job": name,
-            "Clock, s": time.perf_counter() - start,
-            "CPU, s": processor_s,
-            "Peak, MB": peak >> 20,
-        }
+        cost = run_command(*arguments)
+        return {"Job": name, "Clock, s": cost.wall_s, "CPU, s": cost.cpu_s, "Peak, MB": cost.megabytes}
 
     with tempfile.TemporaryDirectory() as scratch:
         table, model = Path(scratch) / "calls.csv", Path(scratch) / "model.sqm"
@@ -116,7 +97,7 @@ def command_speed():
             run("Train on 300 calls", "train", "classifier", table, "--method", "mif", "-o", model),
             run("A whole experiment, with its report", "experiment", model, *task),
         ]
-    print_table(f"Whole commands on {psutil.cpu_count()} cores", rows)
+    print_table(f"Whole commands on {os.cpu_count()} cores", rows)
 
 
 def unseen_scores(folds, ear):

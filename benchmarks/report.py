@@ -4,17 +4,13 @@ Each report runs as a command of its own, so the time includes starting Python a
 """
 
 import argparse
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import psutil
 
-from benchmarks.common import print_table
+from benchmarks.common import print_table, run_command
 from squeakscope.core.calls import MEASURE_COLUMNS, calls_table
 from squeakscope.core.schemes import MOUSE_TYPES
 from squeakscope.measurement.checks import ChannelCheck
@@ -65,14 +61,8 @@ def make_study(folder, results, sheet=None, **options):
 
 def measure(folder):
     """Seconds on the clock, CPU seconds and peak megabytes of one report."""
-    start, peak, cpu_s = time.perf_counter(), 0, 0.0
-    command = [sys.executable, "-m", "squeakscope", "report", str(folder), "--compare", "genotype"]
-    with psutil.Popen(command, stdout=subprocess.DEVNULL) as process:
-        while process.poll() is None:
-            peak, cpu_s = max(peak, process.memory_info().rss), sum(process.cpu_times()[:2])
-            time.sleep(0.02)
-    assert process.returncode == 0
-    return {"Seconds": time.perf_counter() - start, "CPU seconds": cpu_s, "Peak MB": round(peak / 1e6)}
+    cost = run_command("report", folder, "--compare", "genotype")
+    return {"Seconds": cost.wall_s, "CPU seconds": cost.cpu_s, "Peak MB": cost.megabytes}
 
 
 def main():

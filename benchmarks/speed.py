@@ -82,8 +82,8 @@ def main():
             commands[f"detect, {name}"] = ["detect", path, "-o", folder / "calls.csv", "--jobs", 1]
         rows = []
         for name, arguments in commands.items():
-            seconds, megabytes = min(run_command(*arguments) for _ in range(3))
-            rows.append({"Command": name, "Seconds": seconds, "Peak MB": round(megabytes)})
+            cost = min(run_command(*arguments) for _ in range(3))
+            rows.append({"Command": name, "Seconds": cost.wall_s, "Peak MB": cost.megabytes})
         print_table("From the command line, start-up included, one job", rows)
 
 

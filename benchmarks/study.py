@@ -4,7 +4,6 @@
 """
 
 import shutil
-import subprocess
 import sys
 import tempfile
 import time
@@ -12,10 +11,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import psutil
 
 import squeakscope
-from benchmarks.common import best_time, print_table
+from benchmarks.common import best_time, print_table, run_command
 from squeakscope.core.calls import NUMBER_COLUMNS, calls_table
 from squeakscope.io.audio import write_audio
 from squeakscope.pipeline.runner import RecordingResult, Source
@@ -42,11 +40,8 @@ def write_folder(folder, samples, count, distinct=None):
 
 def command(*arguments):
     """The CPU and wall seconds of a whole command, start-up included."""
-    before, start = sum(psutil.Process().cpu_times()[2:4]), time.perf_counter()
-    subprocess.run(
-        [sys.executable, "-m", "squeakscope", *map(str, arguments)], check=True, capture_output=True
-    )
-    return {"CPU s": sum(psutil.Process().cpu_times()[2:4]) - before, "wall s": time.perf_counter() - start}
+    cost = run_command(*arguments)
+    return {"CPU s": cost.cpu_s, "wall s": cost.wall_s}
 
 
 def run_beside_detect(folder, sizes=(4, 200)):
