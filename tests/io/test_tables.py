@@ -281,3 +281,17 @@ def test_an_output_is_never_the_input_or_a_kind_of_file_that_is_only_read(tmp_pa
     (tmp_path / name).write_text("precious")
     with pytest.raises(OutputError, match=name):
         check_output(tmp_path / name, inputs=[None, pd.DataFrame(), f"{tmp_path}/./marks.csv"])
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("UP,up,Up,C2,Unsure,,fp", "up,up,up,c2,unsure,,FP"),
+        ("trill,Trill,Trill,Step up,step  up,UNSURE,C", "Trill,Trill,Trill,Step up,Step up,unsure,C"),
+        ("A,a,B,C", "A,a,B,C"),
+    ],
+)
+def test_a_call_type_has_one_spelling_however_it_was_typed(tmp_path, typed, meant):
+    rows = "".join(f"a.wav,{row},{row}.1,{label}\n" for row, label in enumerate(typed.split(",")))
+    calls = from_text(tmp_path, "recording,start_s,end_s,label\n" + rows, load_calls)
+    assert calls["label"].tolist() == meant.split(",")

@@ -13,6 +13,7 @@ from squeakscope.core.calls import CALL_COLUMNS, KEPT, NUMBER_COLUMNS, calls_tab
 from squeakscope.core.errors import TableError
 from squeakscope.io.audio_files import is_audio_name
 from squeakscope.io.formats import audacity, deepsqueak, joined, raven, tools
+from squeakscope.io.formats.labels import spell_labels_alike
 from squeakscope.io.formats.locating import AudioFinder, AudioPlaces
 from squeakscope.io.formats.own import OWN_FORMAT, OWN_HEADINGS, parse_mapped, parse_own
 from squeakscope.io.formats.parsed import Parsed
@@ -73,6 +74,8 @@ def read_calls(
     parsed = _parse(table, columns)
     _check_boxes(parsed)
     values, count = parsed.columns, len(parsed.cells)
+    if "label" in values:
+        values["label"] = spell_labels_alike(values["label"])
     if isinstance(table, pd.DataFrame):
         if "recording" not in values:
             parsed.cells.require("recording")
