@@ -4,6 +4,7 @@ python -m benchmarks.accuracy [MODEL]
 """
 
 import sys
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ import soxr
 import squeakscope
 from benchmarks.common import DATA, print_table
 from squeakscope.core.recording import ArrayRecording
+from squeakscope.core.schemes import RAT_TYPES
 from squeakscope.evaluation.detection import score_detection
 from squeakscope.io.audio import open_recording
 from squeakscope.io.tables import load_calls
@@ -125,6 +127,36 @@ def false_calls(detectors, minutes=10):
         }
 
 
+def two_rats(seed, rates_per_s, conditions):
+    """Half a minute of one rat's bout of alarm calls, and of another's 50 kHz calls, each over the same background."""
+    kinds = {("22khz",): (25, 55), tuple(RAT_TYPES)[1:]: (20, 43)}
+    samples, tables = 0, []
+    for number, ((labels, snr_db), rate) in enumerate(zip(kinds.items(), rates_per_s, strict=True)):
+        cage = partial(held_out_scene, [seed, number], duration_s=30, voice="rat", conditions=conditions)
+        scene, empty = cage(labels=labels, snr_db=snr_db, calls_per_s=rate), cage(calls_per_s=0)
+        samples = samples + 1e-3 * scene.recording.samples[0] / np.median(np.abs(empty.recording.samples))
+        tables.append(scene.calls)
+    return ArrayRecording(samples, RATE), pd.concat(tables)
+
+
+def alarm_calls(options, scenes=12):
+    for rates_per_s, conditions in (((6, 0), "typical"), ((6, 0), "harsh"), ((6, 2), "typical")):
+        truth, found = [], []
+        for seed in range(scenes):
+            recording, calls = two_rats(seed, rates_per_s, conditions)
+            truth.append(calls.assign(recording=str(seed)))
+            found.append(squeakscope.detect(recording, species="rat", **options).assign(recording=str(seed)))
+        row = {"Rats": sum(map(bool, rates_per_s)), "Cage": conditions}
+        for name, is_alarm in (("22 kHz", True), ("50 kHz", False)):
+            kind = [
+                table[(table["label"] == "22khz") == is_alarm] for table in map(pd.concat, (truth, found))
+            ]
+            right = len(score_detection(*kind).truth_rows)
+            row[f"{name} calls found"] = f"{right} of {len(kind[0])}"
+            row[f"{name}: extra rows"] = len(kind[1]) - right
+        yield row
+
+
 def by_snr(detectors, scenes=16):
     for snr_db in (3, 6, 10, 15, 20, 30, 40):
         made = [
@@ -158,6 +190,7 @@ def main(model=None):
     print_table("The same made harder: F1 at any overlap / at IoU > 0.5", list(harder_mice(detectors)))
     print_table("Real rat calls (odd-numbered clips)", list(rat_clips(detectors)))
     print_table("False calls a minute in simulated call-free cages", list(false_calls(detectors)))
+    print_table("Simulated bouts of alarm calls", list(alarm_calls(detectors["squeaknet"])))
     print_table("Simulated mouse calls by signal-to-noise ratio (medians)", list(by_snr(detectors)))
 
 

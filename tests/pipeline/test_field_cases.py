@@ -138,3 +138,43 @@ def test_a_synthetic_call_without_any_noise_is_found(duration_s, hz):
 def test_digital_silence_around_a_call_does_not_hide_it():
     sound = np.pad(add_sweep(noise(1), 0.5, 0.04, 60_000, 70_000), 3 * RATE)
     assert times(detect(recording(sound))) == pytest.approx(np.array([[3.5, 3.54]]), abs=0.0015)
+
+
+def add_alarm(sound, start_s, duration_s, amplitude=0.1):
+    for multiple in (1, 2, 3):
+        add_sweep(sound, start_s, duration_s, multiple * 23_000, multiple * 22_000, amplitude / multiple**3)
+    return sound
+
+
+@pytest.mark.parametrize("start_s", [1.0, 8.5, 9.3])
+def test_calls_made_during_another_rats_alarm_calls_get_rows_of_their_own(start_s):
+    sound = add_alarm(add_alarm(noise(20), start_s, 1), start_s + 1.08, 1.5)
+    # The second of these fills the breath between the alarms.
+    others = [(start_s + 0.4, 0.03), (start_s + 0.99, 0.1), (start_s + 2, 0.04)]
+    for other in others:
+        add_sweep(sound, *other, 52_000, 61_000, 0.01)
+    calls = detect(recording(sound), species="rat")
+    low, high = (calls[calls["band"] == band] for band in ("low", "high"))
+    assert times(low) == pytest.approx(start_s + np.array([[0, 1], [1.08, 2.58]]), abs=0.003)
+    assert times(high) == pytest.approx(np.cumsum(others, axis=1), abs=0.003)
+    assert list(low["mean_hz"]) == pytest.approx([22_500] * 2, abs=100)
+    assert list(high["mean_hz"]) == pytest.approx([56_500] * 3, abs=400)
+    assert (set(low["label"]), set(high["label"])) == ({"22khz"}, {"oc"})
+
+
+def test_the_aliases_of_an_alarm_call_that_overloads_for_a_moment_are_no_calls():
+    sound = add_alarm(noise(3), 0.5, 2, amplitude=0.8)
+    sound *= 1 + np.exp(-(((np.arange(len(sound)) / RATE - 1.5) / 0.04) ** 2))
+    assert times(detect(recording(sound.clip(-1, 1)))) == pytest.approx(np.array([[0.5, 2.5]]), abs=0.003)
+
+
+def test_an_alarm_call_stays_one_under_a_squeal_and_two_stay_two_across_a_breath():
+    sound = add_alarm(add_alarm(noise(4), 0.5, 1.5, 0.02), 2.1, 1, 0.02)
+    for multiple in range(1, 25):
+        add_sweep(sound, 1.2, 0.1, multiple * 3500, multiple * 3900, 0.2 / multiple)
+    assert times(detect(recording(sound))) == pytest.approx(np.array([[0.5, 2], [2.1, 3.1]]), abs=0.003)
+
+
+def test_an_alarm_call_is_in_the_low_band_although_it_starts_above_it():
+    sound = add_sweep(add_sweep(noise(2), 0.5, 0.02, 35_000, 28_000), 0.52, 0.8, 28_000, 27_500)
+    assert list(detect(recording(sound), species="rat")["label"]) == ["22khz"]

@@ -47,6 +47,16 @@ class Boxes:
         )
         return joined[np.argsort(joined.start_s, kind="stable")]
 
+    @property
+    def duration_s(self) -> Floats:
+        return self.end_s - self.start_s
+
+    def overlaps_in_time(self, others: "Boxes") -> Bools:
+        """For each box, whether any of a few others shares some of its time."""
+        return np.logical_or.reduce(
+            (self.start_s[:, None] < others.end_s) & (self.end_s[:, None] > others.start_s), axis=1
+        )
+
     def __len__(self) -> int:
         return len(self.start_s)
 

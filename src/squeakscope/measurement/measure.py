@@ -9,9 +9,11 @@ from squeakscope.core.boxes import Boxes
 from squeakscope.core.calls import MEASURE_COLUMNS
 from squeakscope.core.contour import Contour
 from squeakscope.core.schemes import BAND_LIMIT_HZ, band_of
+from squeakscope.core.spectrogram import Spectrogram
 from squeakscope.dsp.block import Block
 from squeakscope.dsp.floor import noise_floor
 from squeakscope.dsp.ultrasound import block_floor, ultrasound_power
+from squeakscope.measurement import alarms
 from squeakscope.measurement.tracing import trace_box
 
 AUDIBLE_RATE = 48_000
@@ -20,10 +22,14 @@ AUDIBLE_RATE = 48_000
 _FULL_SCALE = 0.999
 _CLIPPED_SAMPLES = 3
 _EDGE_S = 0.0021
-_SNR = MEASURE_COLUMNS.index("snr_db")
+_SNR, _MIN, _MAX = (MEASURE_COLUMNS.index(name) for name in ("snr_db", "min_hz", "max_hz"))
 _FEEBLE_DB = 8.0
 # A box made from a contour reaches this far beyond it, so that it holds the whole line.
 _MARGIN_HZ = 250.0
+_ALARM_SHARE = 0.8
+
+# Start and end in seconds, then low and high in hertz.
+_Box = tuple[float, float, float, float]
 
 
 def measure_calls(block: Block, boxes: Boxes) -> tuple[Columns, list[Contour]]:
@@ -45,6 +51,8 @@ def measure_calls(block: Block, boxes: Boxes) -> tuple[Columns, list[Contour]]:
     # The fundamental's own box decides, lest a harmonic or padding lift an alarm call into the high band.
     untraced = np.isnan(columns["min_hz"])
     band = band_of(np.where(untraced, low, columns["min_hz"]), np.where(untraced, high, columns["max_hz"]))
+    # Nor may the hook with which a long one begins.
+    band[(boxes.duration_s >= alarms.SHORTEST_ALARM_S) & (columns["mean_hz"] <= BAND_LIMIT_HZ)] = "low"
     if block.sample_rate <= 2 * BAND_LIMIT_HZ:
         band[:] = "low"
     described = {"low_hz": low, "high_hz": high, "band": band, "flags": np.array(flags, object)}
@@ -74,7 +82,17 @@ def _measure_box(
     flags = ["clipped"] if is_clipped else []
     if block.sample_rate <= AUDIBLE_RATE:
         return Contour.empty(), ["audible_rate", *flags]
-    contour, overlaps = _trace(block, start_s, end_s, low_hz, high_hz, bool(is_clipped), values)
+    power, floor = block.shared(ultrasound_power), block.shared(block_floor)
+    low_hz, high_hz = sorted((low_hz if low_hz > 0 else 0.0, high_hz if high_hz > 0 else math.inf))
+    box = (start_s, end_s, low_hz, high_hz)
+    contour, overlaps = _trace(power, floor, block.sample_rate, box, bool(is_clipped), values)
+    strays = values[_MIN] < alarms.ALARM_HIGH_HZ and (
+        values[_MIN] < low_hz or values[_MAX] > alarms.ALARM_HIGH_HZ
+    )
+    if (overlaps or strays or not len(contour)) and (own := _own_sound(power, floor, block.sample_rate, box)):
+        trial = np.full_like(values, np.nan)
+        if len(apart := _trace(own, floor, block.sample_rate, box, bool(is_clipped), trial)[0]):
+            contour, values[:] = apart, trial
     if not len(contour):
         return contour, ["no_contour", *flags]
     if contour.time_s[0] < _EDGE_S or contour.time_s[-1] > block.recording.duration_s - _EDGE_S:
@@ -82,23 +100,29 @@ def _measure_box(
     return contour, [*flags, "overlap"] if overlaps else flags
 
 
+def _own_sound(power: Spectrogram, floor: Floats, sample_rate: int, box: _Box) -> Spectrogram | None:
+    """If an alarm call sounds in the box: that call alone if the box is its own, or else all but it."""
+    start_s, end_s, low_hz, _ = box
+    around = power.between(start_s - alarms.SHORTEST_ALARM_S, end_s + alarms.SHORTEST_ALARM_S)
+    if (line_hz := alarms.alarm_line(around, floor)) is None:
+        return None
+    if low_hz > np.nanmedian(line_hz):
+        return alarms.without_alarms(around, floor, line_hz, sample_rate)
+    is_alarm = np.isfinite(line_hz[(around.times_s >= start_s) & (around.times_s <= end_s)])
+    is_long = end_s - start_s >= alarms.SHORTEST_ALARM_S
+    return alarms.alarms_alone(around, floor) if is_long and is_alarm.mean() > _ALARM_SHARE else None
+
+
 def _trace(
-    block: Block,
-    start_s: float,
-    end_s: float,
-    low_hz: float,
-    high_hz: float,
-    is_clipped: bool,
-    values: Floats,
+    power: Spectrogram, floor: Floats, sample_rate: int, box: _Box, is_clipped: bool, values: Floats
 ) -> tuple[Contour, bool]:
-    power, floor = block.shared(ultrasound_power), block.shared(block_floor)
+    start_s, end_s, low_hz, high_hz = box
     count = len(power.values)
     # The frames nearest to the box's ends are its first and last.
     first = min(max(math.floor((start_s - power.start_s) / power.hop_s + 0.5), 0), count)
     stop = min(max(math.floor((end_s - power.start_s) / power.hop_s + 0.5) + 1, first), count)
-    low_hz, high_hz = sorted((low_hz if low_hz > 0 else 0.0, high_hz if high_hz > 0 else math.inf))
     axes = (power.start_s, power.hop_s, power.low_hz, power.bin_hz)
-    place = (axes, float(block.sample_rate), (first, stop, low_hz, high_hz), is_clipped)
+    place = (axes, float(sample_rate), (first, stop, low_hz, high_hz), is_clipped)
     *points, overlaps = trace_box(power.values, floor, *place, True, values)
     if not values[_SNR] > _FEEBLE_DB:
         # A steady call that outlasts its box, or that fills the whole recording, was taken for a machine.

@@ -83,7 +83,7 @@ def measure_batch(block: Block, boxes: Boxes, species: Species) -> CallBatch:
     """One or more boxes with their contours and measurements."""
     measured, contours = measure_calls(block, boxes)
     columns = {"start_s": boxes.start_s, "end_s": boxes.end_s, "score": boxes.score}
-    columns |= {"duration_s": boxes.end_s - boxes.start_s, "channel": np.full(len(boxes), block.channel)}
+    columns |= {"duration_s": boxes.duration_s, "channel": np.full(len(boxes), block.channel)}
     return CallBatch(block, columns | measured, contours, species)
 
 
@@ -130,4 +130,5 @@ def _fit_boxes_to_contours(columns: Columns, boxes: Boxes, rows: Bools) -> None:
     traced = rows & np.isfinite(columns["min_hz"])
     columns["low_hz"] = np.where(traced, columns["min_hz"] - _BOX_MARGIN_HZ, boxes.low_hz)
     columns["high_hz"] = np.where(traced, columns["max_hz"] + _BOX_MARGIN_HZ, boxes.high_hz)
-    columns["band"] = band_of(columns["low_hz"], columns["high_hz"])
+    untraced = np.isnan(columns["min_hz"])
+    columns["band"][untraced] = band_of(boxes.low_hz, boxes.high_hz)[untraced]

@@ -138,7 +138,7 @@ def _plan_tasks(calls: pd.DataFrame, sample_rate: int | None) -> Iterator[_Task]
             continue
         np.nan_to_num(boxes.start_s, copy=False, nan=0)
         np.nan_to_num(boxes.end_s, copy=False, nan=recording.duration_s)
-        too_long = boxes.end_s - boxes.start_s > MAX_CALL_S
+        too_long = boxes.duration_s > MAX_CALL_S
         if too_long.any():
             reason = (
                 f"{path}: a call may last {MAX_CALL_S:.0f} s at most. Give each call's start_s and end_s."

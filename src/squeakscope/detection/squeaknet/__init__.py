@@ -1,5 +1,6 @@
 """The default detector: a small network over the noise-normalised spectrogram, behind a cheap gate."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from squeakscope.core.spectrogram import Spectrogram
 from squeakscope.detection import Detector
 from squeakscope.detection.band import BandSettings, high_hz_field
 from squeakscope.detection.runs import MARGIN_S, MAX_GAP_S, Runs, begun_earlier
+from squeakscope.detection.squeaknet.alarm_boxes import mend_alarms, part_alarms
 from squeakscope.detection.squeaknet.front_end import CELL_BINS, CELL_FRAMES, FRONT_END, features
 from squeakscope.detection.squeaknet.gate import open_frames
 from squeakscope.dsp.block import Block
@@ -60,20 +62,21 @@ def load_model(path: Path | None) -> Model:
 
 
 def find_calls(block: Block, settings: SqueaknetSettings) -> Boxes:
-    power = block.denoised(ultrasound_power)
-    boxes = _search(power, block.shared(block_floor), settings)
+    power, floor = block.denoised(ultrasound_power), block.shared(block_floor)
+    search = partial(_search, floor=floor, settings=settings)
+    boxes = mend_alarms(part_alarms(search(power), power, floor, block.sample_rate, search), power, floor)
     # A machine that starts or stops within the block is not in its floor, and passes for an overlong call.
     # That stretch is searched again over a floor of its own, for the calls that the tone hid.
-    duration_s = boxes.end_s - boxes.start_s
     is_tail = begun_earlier(boxes, block, settings.min_gap_s)
-    is_tone = (duration_s > LONGEST_CALL_S) | (is_tail & (duration_s > SHORTEST_TONE_S))
+    is_tone = (boxes.duration_s > LONGEST_CALL_S) | (is_tail & (boxes.duration_s > SHORTEST_TONE_S))
     parts = [boxes[~is_tone & ~is_tail]]
     for start_s, end_s in zip(boxes.start_s[is_tone], boxes.end_s[is_tone], strict=True):
         stretch = power.between(start_s + _SETTLING_S, end_s - _SETTLING_S)
-        parts.append(_search(stretch, noise_floor(stretch), settings))
+        hidden = _search(stretch, noise_floor(stretch), settings)
+        parts.append(hidden[~hidden.overlaps_in_time(parts[0])])
     boxes = Boxes.join(parts)
     np.minimum(boxes.end_s, block.end_s, out=boxes.end_s)
-    return boxes[boxes.end_s - boxes.start_s <= LONGEST_CALL_S]
+    return boxes[boxes.duration_s <= LONGEST_CALL_S]
 
 
 def _search(power: Spectrogram, floor: Floats, settings: SqueaknetSettings) -> Boxes:
