@@ -75,7 +75,7 @@ def _paint_over_multiples(ratio: Floats, pitch: Floats, first_bin: float, rate_b
         for coming in range(frame, min(frame + 2, frames)):
             if not pitch[coming] > 0:
                 continue
-            inside = int((first_bin + bins - 2 * _FLANK_BINS - 4) / pitch[coming])
+            inside = max(int((first_bin + bins - 2 * _FLANK_BINS - 4) / pitch[coming]), 1)
             # Overload makes odd harmonics without end, and those above the Nyquist frequency come back mirrored.
             last_odd = round((inside - 1 + inside % 2) * pitch[coming] - first_bin)
             row = ratio[coming]

@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TypeVar
 
+from threadpoolctl import threadpool_limits
+
 from squeakscope.core.errors import SettingsError
 
 Item = TypeVar("Item")
@@ -46,5 +48,9 @@ def local_workers(jobs: int | None = None) -> Iterator[Workers]:
     if jobs is not None and jobs < 1:
         raise SettingsError(f"jobs = {jobs}: must be 1 or more.")
     count = jobs or getattr(os, "process_cpu_count", os.cpu_count)() or 1
-    with ThreadPoolExecutor(count, thread_name_prefix="squeakscope") as executor:
+    # The matrix library's own threads would only compete with these.
+    with (
+        threadpool_limits(1, "blas"),
+        ThreadPoolExecutor(count, thread_name_prefix="squeakscope") as executor,
+    ):
         yield Workers(executor, count)
