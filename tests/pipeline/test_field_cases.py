@@ -5,6 +5,7 @@ import pytest
 
 from squeakscope import detect
 from squeakscope.api.detect import detect_recordings
+from squeakscope.simulation import room
 from tests.signals import RATE, add_sweep, noise, recording
 
 
@@ -178,3 +179,27 @@ def test_an_alarm_call_stays_one_under_a_squeal_and_two_stay_two_across_a_breath
 def test_an_alarm_call_is_in_the_low_band_although_it_starts_above_it():
     sound = add_sweep(add_sweep(noise(2), 0.5, 0.02, 35_000, 28_000), 0.52, 0.8, 28_000, 27_500)
     assert list(detect(recording(sound), species="rat")["label"]) == ["22khz"]
+
+
+def test_a_faint_alarm_call_stays_one_where_it_sinks_into_the_noise_for_a_moment():
+    sound = add_alarm(np.zeros(3 * RATE, np.float32), 0.5, 2, amplitude=0.0012)
+    sound *= 1 - np.exp(-(((np.arange(len(sound)) / RATE - 1.5) / 0.035) ** 4))
+    assert times(detect(recording(sound + noise(3)))) == pytest.approx(np.array([[0.5, 2.5]]), abs=0.01)
+
+
+def test_a_loud_bout_has_a_row_a_breath_although_echoes_fill_its_pauses():
+    starts_s = 0.5 + 1.31 * np.arange(14)
+    bout = np.zeros(20 * RATE, np.float32)
+    for start_s in starts_s:
+        add_alarm(bout, start_s, 1.2, amplitude=0.3)
+    echo = room.diffuse_echo(np.random.default_rng(0), RATE, 0.25, echo_db=-3)
+    calls = detect(recording(room.convolve(bout, echo)[: len(bout)] + noise(20)))
+    assert times(calls) == pytest.approx(starts_s[:, None] + [0, 1.2], abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("gap_s", "min_gap_s", "count"), [(0.012, 0.005, 2), (0.03, 0.02, 2), (0.06, 0.1, 1)]
+)
+def test_alarm_calls_follow_the_gap_setting(gap_s, min_gap_s, count):
+    sound = add_sweep(add_sweep(noise(3), 0.5, 0.6, 22_000), 1.1 + gap_s, 0.6, 22_000)
+    assert len(detect(recording(sound), settings={"detector": {"min_gap_s": min_gap_s}})) == count

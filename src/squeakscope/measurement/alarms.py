@@ -11,7 +11,7 @@ SHORTEST_ALARM_S = 0.25
 ALARM_LOW_HZ, ALARM_HIGH_HZ = 17_000.0, 34_000.0
 
 _CHUNK_FRAMES = 16
-LINE_RATIO = 10.0
+_LINE_RATIO = 10.0
 _STEADY_BINS = 1.5
 _STEADY_SHARE = 0.8
 # What fills a bin for over half of so many chunks is longer than a 50 kHz call, and belongs to the alarm.
@@ -30,7 +30,7 @@ def alarm_line(power: Spectrogram, floor: Floats) -> Floats | None:
     below, peak, above = np.sqrt(np.take_along_axis(ratio, top[:, None] + np.arange(3), axis=1).T)
     # This is exact for a tone under a Hann window.
     shift = 2 * (above - below) / (below + 2 * peak + above + 1e-9)
-    bins = np.where(peak**2 > LINE_RATIO, first + top + shift, np.nan)
+    bins = np.where(peak**2 > _LINE_RATIO, first + top + shift, np.nan)
     # Sorting puts silent frames last, so a chunk has a pitch if the line sounds in most of it.
     is_steady = np.abs(np.diff(np.sort(_in_chunks(bins))[:, _CHUNK_FRAMES // 2])) < _STEADY_BINS
     steps = int(SHORTEST_ALARM_S / power.hop_s / _CHUNK_FRAMES) - 1

@@ -13,14 +13,16 @@ from squeakscope.core.spectrogram import Spectrogram
 from squeakscope.detection import Detector
 from squeakscope.detection.band import BandSettings, high_hz_field
 from squeakscope.detection.runs import MARGIN_S, MAX_GAP_S, Runs, begun_earlier
-from squeakscope.detection.squeaknet.alarm_boxes import mend_alarms, part_alarms
+from squeakscope.detection.squeaknet.breaths import boxes_by_breath
 from squeakscope.detection.squeaknet.front_end import CELL_BINS, CELL_FRAMES, FRONT_END, features
 from squeakscope.detection.squeaknet.gate import open_frames
+from squeakscope.detection.squeaknet.parting import part_alarms
 from squeakscope.dsp.block import Block
 from squeakscope.dsp.floor import LONGEST_CALL_S, SHORTEST_TONE_S, noise_floor
 from squeakscope.dsp.network import onnx_session
 from squeakscope.dsp.ultrasound import block_floor, ultrasound_power
 from squeakscope.io.models import Model, read_model, shipped_model
+from squeakscope.measurement.alarms import alarm_line
 
 EDGE_FRAMES = 16
 """Silence put before and after a block's frames."""
@@ -64,7 +66,8 @@ def load_model(path: Path | None) -> Model:
 def find_calls(block: Block, settings: SqueaknetSettings) -> Boxes:
     power, floor = block.denoised(ultrasound_power), block.shared(block_floor)
     search = partial(_search, floor=floor, settings=settings)
-    boxes = mend_alarms(part_alarms(search(power), power, floor, block.sample_rate, search), power, floor)
+    boxes = part_alarms(search(power), power, floor, block.sample_rate, search)
+    boxes = boxes_by_breath(boxes, power, floor, settings.min_gap_s)
     # A machine that starts or stops within the block is not in its floor, and passes for an overlong call.
     # That stretch is searched again over a floor of its own, for the calls that the tone hid.
     is_tail = begun_earlier(boxes, block, settings.min_gap_s)
@@ -72,6 +75,8 @@ def find_calls(block: Block, settings: SqueaknetSettings) -> Boxes:
     parts = [boxes[~is_tone & ~is_tail]]
     for start_s, end_s in zip(boxes.start_s[is_tone], boxes.end_s[is_tone], strict=True):
         stretch = power.between(start_s + _SETTLING_S, end_s - _SETTLING_S)
+        if end_s - start_s <= LONGEST_CALL_S and alarm_line(stretch, floor) is not None:
+            continue  # The end of an alarm call, from which the other calls have been parted.
         hidden = _search(stretch, noise_floor(stretch), settings)
         parts.append(hidden[~hidden.overlaps_in_time(parts[0])])
     boxes = Boxes.join(parts)
