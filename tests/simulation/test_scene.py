@@ -73,3 +73,11 @@ def test_the_command_writes_audio_and_truth(cli, tmp_path):
     assert set(truth["recording"]) == {path.name for path in tmp_path.glob("*.wav")}
     assert set(pd.read_csv(tmp_path / "truth.contours.csv")["call_id"]) == set(truth["call_id"])
     assert "no type 'tr'" in cli("simulate", "-o", tmp_path, "--set", "labels=tr,")[1]
+
+
+@pytest.mark.parametrize("label", ["f", "fl"])
+def test_free_form_calls_lie_on_both_sides_of_a_border_and_claim_no_type(label):
+    calls = scene_of(label, free_form=1, conditions="clean").calls
+    range_hz = calls["high_hz"] - calls["low_hz"]
+    assert range_hz.between(3500, 5000).any() and range_hz.between(5000, 6500).any()
+    assert set(calls["label"]) == {""}

@@ -12,6 +12,7 @@ from squeakscope.core.errors import CancelledError, SettingsError, TableError
 from squeakscope.dsp.network import onnx_session
 from squeakscope.io.audio import write_audio
 from squeakscope.io.tables import load_calls
+from squeakscope.simulation.scene import SceneSettings, simulate_scene
 from squeakscope.training import TRAINERS, TrainingJob
 from tests.conftest import needs
 
@@ -250,3 +251,17 @@ def test_what_cannot_be_learnt_is_refused_before_training(whistles, tmp_path, ch
     with pytest.raises(error, match=words):
         train(whistles.assign(**change), tmp_path / "model.sqm", **values)
     assert not list(tmp_path.iterdir())
+
+
+def test_free_form_calls_are_typed_by_the_definitions_on_their_true_contours():
+    needs("torch")
+    from squeakscope.training.bootsnap.simulated import true_types
+
+    scene = simulate_scene(SceneSettings(duration_s=8, calls_per_s=8, labels=("f", "s"), free_form=1), 0)
+    calls = scene.calls.assign(
+        label=true_types(scene), range_hz=scene.calls["high_hz"] - scene.calls["low_hz"]
+    )
+    assert calls["label"].isin(["s", "us"]).equals(calls["duration_s"] < 0.01)
+    assert set(calls.query("duration_s >= 0.01 and range_hz < 5000")["label"]) == {"f"}
+    # The rules smooth the contour, which may take a steep hook off its range.
+    assert (calls.query("range_hz > 6000")["label"] != "f").mean() > 0.8

@@ -37,15 +37,15 @@ def type_by_rules(batch: CallBatch, settings: RulesSettings) -> Labels:
         heard_s = float(contour.time_s[-1] - contour.time_s[0]) + (0.001 if snr_db > _CLEAR_DB else 0.003)
         duration_s = min(box_s, heard_s)
         if batch.species == "mouse":
-            labels.append(_mouse_type(contour, duration_s, harmonic, settings))
+            labels.append(mouse_type(contour, duration_s, harmonic, settings))
         else:
             labels.append(
-                "22khz" if band == "low" else _rat_type(contour, duration_s, level_db - snr_db, settings)
+                "22khz" if band == "low" else rat_type(contour, duration_s, level_db - snr_db, settings)
             )
     return Labels(labels, np.full(len(batch), np.nan), batch.species)
 
 
-def _mouse_type(contour: Contour, duration_s: float, harmonic: float, settings: RulesSettings) -> str:
+def mouse_type(contour: Contour, duration_s: float, harmonic: float, settings: RulesSettings) -> str:
     """Abbasi et al. 2022, supplementary table 1. Its definitions overlap; here the first that fits wins."""
     if duration_s < _SHORT_S:
         return "us" if duration_s < _ULTRASHORT_S else "s"
@@ -59,7 +59,7 @@ def _mouse_type(contour: Contour, duration_s: float, harmonic: float, settings: 
     return ("f", "up" if rises else "d", "ui" if rises else "u", "c")[min(swings, 3)]
 
 
-def _rat_type(contour: Contour, duration_s: float, noise_db: float, settings: RulesSettings) -> str:
+def rat_type(contour: Contour, duration_s: float, noise_db: float, settings: RulesSettings) -> str:
     """The 50 kHz types of the MoUSE paper, which gives a number only for `sh`."""
     if duration_s < _RAT_SHORT_S:
         return "sh"

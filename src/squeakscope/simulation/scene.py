@@ -1,7 +1,7 @@
 """A simulated recording: an animal calling in a noisy cage."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -18,11 +18,13 @@ from squeakscope.core.settings import Settings
 from squeakscope.simulation import held_out, noises, room
 from squeakscope.simulation.animals import VOICES, Animal, VoiceName
 from squeakscope.simulation.draws import gain, log_uniform, stretch, wander, white
+from squeakscope.simulation.free_shapes import FreeShapes
 from squeakscope.simulation.shapes import STEP_S, Curve, stepped_curve
 from squeakscope.simulation.voice import Whistle, shape_whistle, sound_whistle
 
 _SNR_BAND_HZ = 1000.0
 _MOUSE_LABELS = (*MOUSE_TYPES, "c4", "c5")
+_TYPES_OF_ANY_SHAPE = ("h", "22khz")
 
 
 class SceneSettings(Settings):
@@ -36,6 +38,9 @@ class SceneSettings(Settings):
         (12.0, 40.0), description="Range of the calls' mean power over the background's in a 1 kHz band."
     )
     labels: tuple[str, ...] | None = Field(None, description="Draw evenly from these types only.")
+    free_form: float = Field(
+        0.0, ge=0, le=1, description="The share of calls that follow no type's definition and have no label."
+    )
     conditions: Literal["clean", "typical", "harsh"] = Field(
         "typical", description="How much echo, fading, roughness, cage noise and overload there is."
     )
@@ -154,6 +159,7 @@ class _Cage:
         if not settings.calls_per_s:
             return rows, contours
         animal = Animal.draw(rng, VOICES[self._voice()], self.generators.curve, self.rate)
+        free_animal = replace(animal, shapes=FreeShapes(rng, animal.shapes.curve, animal.shapes.tempo))
         # How well the microphone hears each frequency, over its own noise.
         response_db = self.conditions.colour_db / 2 * wander(rng, 128, rng.uniform(2, 12))
         if rng.random() < (self.conditions.colour_db - 4) / 20:
@@ -164,7 +170,9 @@ class _Cage:
             if start_s >= settings.duration_s or misfits > 3:
                 break
             label = animal.choose_label(settings.labels)
-            whistle = shape_whistle(rng, animal.contour(label), rng.choice(self.conditions.fading_db))
+            is_free = settings.free_form > 0 and rng.random() < settings.free_form
+            parts = (free_animal if is_free else animal).contour(label)
+            whistle = shape_whistle(rng, parts, rng.choice(self.conditions.fading_db))
             if start_s + whistle.duration_s > settings.duration_s - 0.005:
                 misfits += 1
                 continue
@@ -184,6 +192,7 @@ class _Cage:
                 "high_hz": whistle.hz.max(),
             }
             scheme = "rat" if label in RAT_TYPES else "mouse"
+            label = "" if is_free and label not in _TYPES_OF_ANY_SHAPE else label
             rows.append(box | {"label": label, "scheme": scheme, "snr_db": snr_db})
         return rows, contours
 

@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.random import Generator
+from numpy.typing import NDArray
 
+from squeakscope.classification.rules import RulesSettings, mouse_type, rat_type
 from squeakscope.core.recording import ArrayRecording
 from squeakscope.core.schemes import FALSE_POSITIVE, SCHEMES, Species
 from squeakscope.detection import DETECTORS
@@ -20,6 +22,7 @@ _TIMES = ["start_s", "end_s"]
 _SCENE_S = 2.0
 _SAMPLE_RATES = {250_000: 0.82, 192_000: 0.1, 300_000: 0.06, 96_000: 0.02}
 _CONDITIONS = {"clean": 0.13, "typical": 0.65, "harsh": 0.22}
+_FREE_FORM = 0.65
 _NOISE_SCENES, _ALARM_SCENES = 0.13, 0.07
 _MARKED_CALLS, _CLIPPED_CALLS = 0.15, 0.08
 # A detection that holds less of its call than this may not show the call's type.
@@ -69,9 +72,22 @@ def detected_calls(scene: Scene, block: Block) -> pd.DataFrame:
     shared_s = np.minimum(calls[:, 1], boxes[:, 1]) - np.maximum(calls[:, 0], boxes[:, 0])
     alone = np.bincount(pairs.found_rows, minlength=1)[pairs.found_rows] == 1
     whole = alone & (shared_s >= _LEAST_COVER * (calls[:, 1] - calls[:, 0]) - 0.002)
-    labels = scene.calls["label"].to_numpy()[pairs.truth_rows[whole]]
+    labels = true_types(scene)[pairs.truth_rows[whole]]
     typed = found.iloc[pairs.found_rows[whole]].assign(label=labels)
     return pd.concat([typed, _away_from_calls(found, scene)], ignore_index=True)
+
+
+def true_types(scene: Scene) -> NDArray[np.object_]:
+    """Each call's type. That of a free-form call is what the definitions say of its noiseless contour."""
+    calls, rules = scene.calls, RulesSettings()
+    labels = calls["label"].to_numpy(object, copy=True)
+    for row in np.flatnonzero(labels == ""):
+        contour, duration_s = scene.contours[row], calls["end_s"].iat[row] - calls["start_s"].iat[row]
+        if calls["scheme"].iat[row] == "mouse":
+            labels[row] = mouse_type(contour, duration_s, 0, rules)
+        else:
+            labels[row] = rat_type(contour, duration_s, -np.inf, rules)
+    return labels
 
 
 def false_detections(scene: Scene, block: Block, rng: Generator) -> pd.DataFrame:
@@ -107,6 +123,7 @@ def _scene_settings(species: Species, rng: Generator) -> SceneSettings:
         calls_per_s=20,
         snr_db=(least_db, least_db + rng.uniform(6, 22)),
         labels=tuple(label for label in SCHEMES[species] if label != "22khz"),
+        free_form=_FREE_FORM,
         conditions=choose(_CONDITIONS),
     )
     kind = rng.random()
