@@ -159,7 +159,7 @@ def _compared(bands: dict[str, str], untimed: bool) -> list[Measure]:
         replace(measure, family="detail") if measure.name in _MINOR_IF_LOW else measure for measure in every
     ]
     return [
-        *amounts,
+        *(replace(one, title=f"{one.title}, both bands") for one in amounts),
         *(one.of("high", bands["high"]) for one in every),
         *(one.of("low", bands["low"]) for one in low),
     ]

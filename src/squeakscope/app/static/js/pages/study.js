@@ -5,6 +5,7 @@ import { dialog, toast } from "../lib/dialogs.js";
 import { button, card, fill, h } from "../lib/dom.js";
 import { count, lasting, plural } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
+import { inAppWords } from "../lib/wording.js";
 import { describeRecipe } from "../settings/names.js";
 import { go, on, store } from "../store.js";
 import { runJob } from "../sync.js";
@@ -72,7 +73,7 @@ function summarise(study, recordings) {
       );
   const text = waiting
     ? `Analyse ${plural(waiting, done.length ? "new recording" : "recording")}`
-    : "Analyse again";
+    : `Analyse${done.length ? " again" : ""}`;
   const analyse = button(text, runAnalysis, {
     kind: due ? "primary" : "",
     symbol: "play",
@@ -109,7 +110,7 @@ function listInputs(study, reload) {
   const chooseFolder = async () => {
     const path = await pickPath("Folder of recordings", "folder", study.audio_folder ?? "");
     const job = path && (await runJob("folder", { path }));
-    for (const note of job?.result ?? []) toast(note, { problem: true });
+    for (const note of job?.result ?? []) toast(inAppWords(note), { problem: true });
   };
   const setSheet = async (path) => {
     if (path === undefined) return;
@@ -122,7 +123,7 @@ function listInputs(study, reload) {
     `The audio of ${plural(missing, "recording")} is not here. Choose the folder it is in; files are recognised by their content.`;
   const sheetName = study.sheet_file?.split(/[\\/]/).pop() ?? "Sheet";
   const sheetText = sheet
-    ? `${sheetName}: ${plural(sheet.rows, "row")} of ${sheet.columns.join(", ")}`
+    ? `${sheetName}: ${plural(sheet.rows, "row")}, headed ${sheet.columns.join(", ")}`
     : "None. Add one to compare groups of animals.";
   return [
     row(
@@ -178,7 +179,7 @@ function tell(job, text) {
   if (notes.length && store.study)
     dialog(
       text(done),
-      notes.map((note) => h("p.note", note)),
+      notes.map((note) => h("p.note", inAppWords(note))),
     );
   else toast(text(done));
 }

@@ -10,7 +10,7 @@ import { setLabel } from "./judging.js";
 
 const MEASURES = [
   ["duration_s", "Duration ms", ms, 0.001, 92],
-  ["mean_hz", "Mean kHz", khz, 1000, 80],
+  ["mean_hz", "Mean kHz", khz, 1000, 88],
   ["snr_db", "SNR dB", fixed, 1, 68],
   ["score", "Score", (value) => fixed(value, 2), 1, 58],
 ];

@@ -55,7 +55,7 @@ export function recordingsGrid(signal) {
     number("Length", 70, (row) => row.duration_s, clock),
     number(
       "Rate kHz",
-      76,
+      84,
       (row) => row.sample_rate,
       (rate) => khz(rate, 0),
     ),
