@@ -8,6 +8,7 @@ import numpy as np
 import soundfile
 
 import squeakscope
+from benchmarks.accuracy import two_rats
 from benchmarks.common import DATA, bare_stft, best_time, print_table, run_command
 from squeakscope.simulation.scene import SceneSettings, simulate_scene
 
@@ -58,10 +59,12 @@ def main():
         dense = np.concatenate(
             [soundfile.read(path)[0] for path in sorted(DATA.glob("mouse-labelled/*.wav"))]
         )
+        alarms = [two_rats(seed, (6, 0), "typical")[0].samples[0] for seed in range(5)]
         rows = []
         for name, samples, rate, suffix in [
             ("Simulated, 250 kHz", cages, 250_000, "wav"),
             ("Real and dense, 250 kHz", [dense], 250_000, "wav"),
+            ("Simulated bouts of 22 kHz calls, 250 kHz", alarms, 250_000, "wav"),
             ("Simulated, 250 kHz, FLAC", cages, 250_000, "flac"),
             *(
                 (f"Simulated, {rate // 1000} kHz", sparse_cages(rate), rate, "wav")

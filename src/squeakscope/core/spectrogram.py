@@ -1,5 +1,6 @@
 """A spectrogram that carries its axes and its scale."""
 
+from bisect import bisect_left
 from dataclasses import dataclass, replace
 from typing import Literal, Self
 
@@ -37,7 +38,11 @@ class Spectrogram:
 
     def between(self, start_s: float, end_s: float) -> Self:
         """The frames whose centres lie between two times."""
-        first, stop = np.searchsorted(self.times_s, [start_s, end_s])
+        frames = range(len(self.values))
+        first, stop = (
+            bisect_left(frames, time_s, key=lambda frame: self.start_s + self.hop_s * frame)
+            for time_s in (start_s, end_s)
+        )
         return replace(self, values=self.values[first:stop], start_s=self.start_s + first * self.hop_s)
 
     def to(self, scale: Scale) -> Self:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Self, TypeVar
 
 from squeakscope.core.arrays import Floats
@@ -34,15 +35,15 @@ class Block:
         start = min(max(round(start_s * recording.sample_rate), 0), recording.length_samples)
         return cls(recording, channel, start, samples)
 
-    @property
+    @cached_property
     def sample_rate(self) -> int:
         return self.recording.sample_rate
 
-    @property
+    @cached_property
     def start_s(self) -> float:
         return self.start_sample / self.sample_rate
 
-    @property
+    @cached_property
     def end_s(self) -> float:
         return (self.start_sample + len(self.samples)) / self.sample_rate
 

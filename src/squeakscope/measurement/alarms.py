@@ -1,5 +1,8 @@
 """Parting a rat's long 22 kHz alarm calls from the calls that another animal makes meanwhile."""
 
+import math
+from dataclasses import replace
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
@@ -22,21 +25,23 @@ _FLANK_BINS = 3
 _OVERLOAD_RATIO, _HIGHEST_ALIAS = 60.0, 13
 
 
+def alarm_band(power: Spectrogram, floor: Floats) -> Spectrogram:
+    """The bins in which alarm calls lie, as multiples of the floor."""
+    first, stop = (math.ceil((hz - power.low_hz) / power.bin_hz) for hz in (ALARM_LOW_HZ, ALARM_HIGH_HZ))
+    ratio = power.values[:, first:stop] / floor[first:stop]
+    return replace(power, values=ratio, low_hz=power.low_hz + first * power.bin_hz)
+
+
 def alarm_line(power: Spectrogram, floor: Floats) -> Floats | None:
     """The pitch of each frame in hertz, NaN in silence, if a level line lasts as long as an alarm call does."""
-    first, stop = np.searchsorted(power.frequencies_hz, [ALARM_LOW_HZ, ALARM_HIGH_HZ])
-    ratio = power.values[:, first - 1 : stop + 1] / floor[first - 1 : stop + 1]
-    top = ratio[:, 1:-1].argmax(axis=1)
-    below, peak, above = np.sqrt(np.take_along_axis(ratio, top[:, None] + np.arange(3), axis=1).T)
-    # This is exact for a tone under a Hann window.
-    shift = 2 * (above - below) / (below + 2 * peak + above + 1e-9)
-    bins = np.where(peak**2 > _LINE_RATIO, first + top + shift, np.nan)
+    band = alarm_band(power, floor)
+    bins = _loudest_bins(band.values)
     # Sorting puts silent frames last, so a chunk has a pitch if the line sounds in most of it.
     is_steady = np.abs(np.diff(np.sort(_in_chunks(bins))[:, _CHUNK_FRAMES // 2])) < _STEADY_BINS
     steps = int(SHORTEST_ALARM_S / power.hop_s / _CHUNK_FRAMES) - 1
-    if len(is_steady) < steps or sliding_window_view(is_steady, steps).mean(axis=1).max() < _STEADY_SHARE:
+    if len(is_steady) < steps or np.convolve(is_steady, np.ones(steps)).max() < _STEADY_SHARE * steps:
         return None
-    return power.low_hz + power.bin_hz * bins
+    return band.low_hz + band.bin_hz * bins
 
 
 def alarms_alone(power: Spectrogram, floor: Floats) -> Spectrogram:
@@ -64,6 +69,19 @@ def without_alarms(power: Spectrogram, floor: Floats, line_hz: Floats, sample_ra
 def _in_chunks(values: Floats) -> Floats:
     count = len(values) // _CHUNK_FRAMES
     return values[: count * _CHUNK_FRAMES].reshape(count, _CHUNK_FRAMES, *values.shape[1:])
+
+
+@compiled
+def _loudest_bins(ratio: Floats) -> Floats:
+    """The place of each frame's highest peak, or NaN if that is not clear of the floor."""
+    bins = np.full(len(ratio), np.nan)
+    for frame, row in enumerate(ratio):
+        top = row[1:-1].argmax() + 1
+        if row[top] > _LINE_RATIO:
+            below, peak, above = np.sqrt(row[top - 1]), np.sqrt(row[top]), np.sqrt(row[top + 1])
+            # This is exact for a tone under a Hann window.
+            bins[frame] = top + 2 * (above - below) / (below + 2 * peak + above)
+    return bins
 
 
 @compiled

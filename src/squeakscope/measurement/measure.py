@@ -11,6 +11,7 @@ from squeakscope.core.contour import Contour
 from squeakscope.core.schemes import BAND_LIMIT_HZ, band_of
 from squeakscope.core.spectrogram import Spectrogram
 from squeakscope.dsp.block import Block
+from squeakscope.dsp.compiled import compiled
 from squeakscope.dsp.floor import noise_floor
 from squeakscope.dsp.ultrasound import block_floor, ultrasound_power
 from squeakscope.measurement import alarms
@@ -67,37 +68,43 @@ def _measure_box(
     start_s, end_s = max(start_s, block.start_s), min(end_s, block.end_s)
     if end_s <= start_s or low_hz >= block.sample_rate / 2:
         return Contour.empty(), ["outside_recording"]
-    first, stop = ((time_s - block.start_s) * block.sample_rate for time_s in (start_s, end_s))
+    first, stop = (start_s - block.start_s) * block.sample_rate, (end_s - block.start_s) * block.sample_rate
     samples = block.samples[round(first) : round(stop)]
     if not len(samples):
         return Contour.empty(), ["empty_box"]
-    least, most = samples.min(), samples.max()
-    if least == most:
+    is_silent, is_clipped = _is_silent_or_clipped(samples)
+    if is_silent:
         return Contour.empty(), ["digital_silence"]
-    # Floating-point files may go beyond full scale unharmed.
-    is_clipped = (
-        _FULL_SCALE <= max(most, -least) < 1.001
-        and (np.abs(samples) >= _FULL_SCALE).sum() >= _CLIPPED_SAMPLES
-    )
     flags = ["clipped"] if is_clipped else []
     if block.sample_rate <= AUDIBLE_RATE:
         return Contour.empty(), ["audible_rate", *flags]
     power, floor = block.shared(ultrasound_power), block.shared(block_floor)
     low_hz, high_hz = sorted((low_hz if low_hz > 0 else 0.0, high_hz if high_hz > 0 else math.inf))
     box = (start_s, end_s, low_hz, high_hz)
-    contour, overlaps = _trace(power, floor, block.sample_rate, box, bool(is_clipped), values)
+    contour, overlaps = _trace(power, floor, block.sample_rate, box, is_clipped, values)
     strays = values[_MIN] < alarms.ALARM_HIGH_HZ and (
         values[_MIN] < low_hz or values[_MAX] > alarms.ALARM_HIGH_HZ
     )
     if (overlaps or strays or not len(contour)) and (own := _own_sound(power, floor, block.sample_rate, box)):
         trial = np.full_like(values, np.nan)
-        if len(apart := _trace(own, floor, block.sample_rate, box, bool(is_clipped), trial)[0]):
+        if len(apart := _trace(own, floor, block.sample_rate, box, is_clipped, trial)[0]):
             contour, values[:] = apart, trial
     if not len(contour):
         return contour, ["no_contour", *flags]
     if contour.time_s[0] < _EDGE_S or contour.time_s[-1] > block.recording.duration_s - _EDGE_S:
         flags.append("cut")
     return contour, [*flags, "overlap"] if overlaps else flags
+
+
+@compiled
+def _is_silent_or_clipped(samples: Floats) -> tuple[bool, bool]:
+    varied = full = beyond = np.int32(0)
+    for i in range(len(samples)):
+        varied = np.int32(varied + (samples[i] != samples[0]))
+        full = np.int32(full + (abs(samples[i]) >= np.float32(_FULL_SCALE)))
+        # Floating-point files may go beyond full scale unharmed.
+        beyond = np.int32(beyond + (abs(samples[i]) >= np.float32(1.001)))
+    return bool(varied == 0), bool(full >= _CLIPPED_SAMPLES and beyond == 0)
 
 
 def _own_sound(power: Spectrogram, floor: Floats, sample_rate: int, box: _Box) -> Spectrogram | None:

@@ -22,7 +22,7 @@ from squeakscope.pipeline.found import Found
 from squeakscope.pipeline.recipe import DEFAULT_METHODS, Recipe
 
 # How far a block grows, in turn, while a call runs out of its end. The last allows for a 5 s call.
-_EXTENSIONS_S = (0.0, 1.0, 6.0)
+_EXTENSIONS_S = (0.0, 2.5, 6.0)
 # Half the width of a pure tone's line in the spectrogram.
 _BOX_MARGIN_HZ = 750.0
 

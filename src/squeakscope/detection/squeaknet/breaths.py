@@ -13,7 +13,7 @@ from squeakscope.core.arrays import Floats
 from squeakscope.core.boxes import Boxes
 from squeakscope.core.spectrogram import Spectrogram
 from squeakscope.detection.runs import Runs
-from squeakscope.measurement.alarms import ALARM_HIGH_HZ, ALARM_LOW_HZ, SHORTEST_ALARM_S, alarm_line
+from squeakscope.measurement.alarms import ALARM_HIGH_HZ, SHORTEST_ALARM_S, alarm_band, alarm_line
 
 _LONGEST_PAUSE_S = 0.3
 _BODY_S = 0.1
@@ -24,18 +24,16 @@ _LINE_RATIO, _SAME_PITCH_BINS = 5.0, 2
 _DIRECT_SHARE, _ECHO_FRAMES = 0.25, 60
 _SMOOTHING_FRAMES = 9
 
+_Span = tuple[float, float]
+
 
 def boxes_by_breath(boxes: Boxes, power: Spectrogram, floor: Floats, min_gap_s: float) -> Boxes:
     """Join the pieces of an alarm call that faded or was drowned out, and cut apart those that an echo links."""
-    if not (boxes.low_hz < ALARM_HIGH_HZ).any():
-        return boxes
-    first, stop = np.searchsorted(power.frequencies_hz, [ALARM_LOW_HZ, ALARM_HIGH_HZ])
-    band = power.with_values(power.values[:, first:stop] / floor[first:stop])
-    boxes = _joined(boxes, band)
+    boxes = _joined(boxes, power, floor)
     is_whole, parts = np.ones(len(boxes), bool), []
     for row in np.flatnonzero((boxes.duration_s >= 2 * SHORTEST_ALARM_S) & (boxes.low_hz < ALARM_HIGH_HZ)):
         span = boxes.start_s[row], boxes.end_s[row]
-        starts_s, ends_s = _breaths_s(band.between(*span), span, min_gap_s)
+        starts_s, ends_s = _breaths_s(alarm_band(power.between(*span), floor), span, min_gap_s)
         if ends_s[0] < span[1] and alarm_line(power.between(*span), floor) is not None:
             copies = boxes[np.full(len(ends_s), row)]
             parts.append(replace(copies, start_s=np.array(starts_s), end_s=np.array(ends_s)))
@@ -43,42 +41,45 @@ def boxes_by_breath(boxes: Boxes, power: Spectrogram, floor: Floats, min_gap_s: 
     return Boxes.join([boxes[is_whole], *parts])
 
 
-def _joined(boxes: Boxes, band: Spectrogram) -> Boxes:
+def _joined(boxes: Boxes, power: Spectrogram, floor: Floats) -> Boxes:
     keep, joined = np.ones(len(boxes), bool), boxes[np.arange(len(boxes))]
+    start_s, end_s = joined.start_s, joined.end_s
     low = np.flatnonzero(boxes.low_hz < ALARM_HIGH_HZ)
     for later, earlier in zip(low[:0:-1], low[-2::-1], strict=True):
-        rows = np.array([earlier, later])
-        if _goes_on(band, pair := joined[rows]):
-            joined.end_s[earlier], joined.score[earlier] = pair.end_s[1], pair.score.max()
+        if _goes_on(power, floor, (start_s[earlier], end_s[earlier]), (start_s[later], end_s[later])):
+            pair = joined[np.array([earlier, later])]
+            end_s[earlier], joined.score[earlier] = end_s[later], pair.score.max()
             joined.low_hz[earlier], joined.high_hz[earlier] = pair.low_hz.min(), pair.high_hz.max()
             keep[later] = False
     return joined[keep]
 
 
-def _goes_on(band: Spectrogram, pair: Boxes) -> bool:
+def _goes_on(power: Spectrogram, floor: Floats, earlier: _Span, later: _Span) -> bool:
     """Whether two boxes hold a line at one pitch, with no pause between them."""
-    (first_s, resumed_s), (broken_s, last_s) = pair.start_s, pair.end_s
-    if (
-        not band.hop_s / 2 < resumed_s - broken_s < _LONGEST_PAUSE_S
-        or pair.duration_s.sum() < SHORTEST_ALARM_S
+    gap_s = later[0] - earlier[1]
+    if not power.hop_s / 2 < gap_s < _LONGEST_PAUSE_S or later[1] - earlier[0] - gap_s < SHORTEST_ALARM_S:
+        return False
+    pitches, peaks = [], []
+    for span in (
+        (max(earlier[1] - _BODY_S, earlier[0]), earlier[1]),
+        (later[0], min(later[0] + _BODY_S, later[1])),
     ):
+        ranked = np.sort(alarm_band(power.between(*span), floor).values, axis=0)
+        usual = ranked[len(ranked) // 2]
+        if not usual.max() > _LINE_RATIO * max(np.sort(usual)[len(usual) // 2], 1):
+            return False
+        pitches.append(int(usual.argmax()))
+        peaks.append(float(usual.max()))
+    if max(pitches) - min(pitches) > _SAME_PITCH_BINS:
         return False
-    spans = (max(broken_s - _BODY_S, first_s), broken_s), (resumed_s, min(resumed_s + _BODY_S, last_s))
-    sides: Floats = np.array([np.median(band.between(*span).values, axis=0) for span in spans])
-    peaks = sides.max(axis=1)
-    lowest, highest = np.sort(sides.argmax(axis=1))
-    are_lines = (peaks > _LINE_RATIO * np.maximum(np.median(sides, axis=1), 1)).all()
-    if not are_lines or highest - lowest > _SAME_PITCH_BINS:
-        return False
-    level = band.between(broken_s, resumed_s).values[:, lowest : highest + 1].max(axis=1)
+    gap = alarm_band(power.between(earlier[1], later[0]), floor)
+    level = gap.values[:, min(pitches) : max(pitches) + 1].max(axis=1)
     weakest = np.median(sliding_window_view(level, min(_PAUSE_FRAMES, len(level))), axis=1).min()
     is_gone = len(level) >= _FLOOR_FRAMES and _running_mean(level, _FLOOR_FRAMES).min() < _FLOOR_RATIO
-    return bool(max(weakest, _FLOOR_RATIO) >= _PAUSE_SHARE * peaks.min() and not is_gone)
+    return bool(max(weakest, _FLOOR_RATIO) >= _PAUSE_SHARE * min(peaks) and not is_gone)
 
 
-def _breaths_s(
-    band: Spectrogram, span: tuple[float, float], min_gap_s: float
-) -> tuple[list[float], list[float]]:
+def _breaths_s(band: Spectrogram, span: _Span, min_gap_s: float) -> tuple[list[float], list[float]]:
     """The starts and ends of the calls in one box, less the long echo that may follow the last."""
     level = _running_mean(np.pad(band.values.max(axis=1), _SMOOTHING_FRAMES // 2, "edge"), _SMOOTHING_FRAMES)
     least, reach = round(SHORTEST_ALARM_S / 2 / band.hop_s), round(_LONGEST_PAUSE_S / band.hop_s)
