@@ -17,6 +17,7 @@ _CHUNK_FRAMES = 16
 _LINE_RATIO = 10.0
 _STEADY_BINS = 1.5
 _STEADY_SHARE = 0.8
+_OWN_BOX_SHARE = 0.8
 # What fills a bin for over half of so many chunks is longer than a 50 kHz call, and belongs to the alarm.
 _LASTING_CHUNKS = 19
 _LASTING_MARGIN = 3.0
@@ -64,6 +65,22 @@ def without_alarms(power: Spectrogram, floor: Floats, line_hz: Floats, sample_ra
     excess = np.maximum.reduce([around[:, :-2], around[:, 1:-1], around[:, 2:]])
     chunk = np.minimum(np.arange(len(ratio)) // _CHUNK_FRAMES, len(excess) - 1)
     return power.with_values(ratio * (floor / excess)[chunk])
+
+
+def own_sound(
+    power: Spectrogram, floor: Floats, sample_rate: int, start_s: float, end_s: float, low_hz: float
+) -> Spectrogram | None:
+    """If an alarm call sounds in a box: that call alone if the box is its own, or else all but it."""
+    around = power.between(start_s - SHORTEST_ALARM_S, end_s + SHORTEST_ALARM_S)
+    if (line_hz := alarm_line(around, floor)) is None:
+        return None
+    if low_hz > np.nanmedian(line_hz):
+        return without_alarms(around, floor, line_hz, sample_rate)
+    if end_s - start_s < SHORTEST_ALARM_S:
+        return None
+    times_s = around.times_s
+    is_alarm = np.isfinite(line_hz[(times_s >= start_s) & (times_s <= end_s)])
+    return alarms_alone(around, floor) if is_alarm.mean() > _OWN_BOX_SHARE else None
 
 
 def _in_chunks(values: Floats) -> Floats:

@@ -10,7 +10,7 @@ from squeakscope.dsp.block import Block
 from squeakscope.dsp.compiled import compiled
 from squeakscope.dsp.ultrasound import block_floor, ultrasound_power
 
-_FULL_SCALE = 0.999
+FULL_SCALE = 0.999
 _CLIPPED_FRACTION = 1e-5
 # A channel whose samples span no more than two steps of a 16-bit converter has no microphone behind it.
 _DEAD_RANGE = 2.5 / 32768
@@ -101,7 +101,7 @@ def _count_extremes(samples: Floats) -> tuple[int, int, int]:
     """The number of samples at full scale, and of those that differ from the first a little and a lot."""
     clipped = lively = loud = np.int32(0)
     for i in range(len(samples)):
-        clipped = np.int32(clipped + (abs(samples[i]) >= np.float32(_FULL_SCALE)))
+        clipped = np.int32(clipped + (abs(samples[i]) >= np.float32(FULL_SCALE)))
         lively = np.int32(lively + (abs(samples[i] - samples[0]) > np.float32(_DEAD_RANGE)))
         loud = np.int32(loud + (abs(samples[i] - samples[0]) > np.float32(_LOUD_RANGE)))
     return int(clipped), int(lively), int(loud)

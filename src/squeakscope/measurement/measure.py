@@ -15,19 +15,18 @@ from squeakscope.dsp.compiled import compiled
 from squeakscope.dsp.floor import noise_floor
 from squeakscope.dsp.ultrasound import block_floor, ultrasound_power
 from squeakscope.measurement import alarms
+from squeakscope.measurement.checks import FULL_SCALE
 from squeakscope.measurement.tracing import trace_box
 
 AUDIBLE_RATE = 48_000
 """At this sample rate or below, calls are not measured."""
 
-_FULL_SCALE = 0.999
 _CLIPPED_SAMPLES = 3
 _EDGE_S = 0.0021
 _SNR, _MIN, _MAX = (MEASURE_COLUMNS.index(name) for name in ("snr_db", "min_hz", "max_hz"))
 _FEEBLE_DB = 8.0
 # A box made from a contour reaches this far beyond it, so that it holds the whole line.
 _MARGIN_HZ = 250.0
-_ALARM_SHARE = 0.8
 
 # Start and end in seconds, then low and high in hertz.
 _Box = tuple[float, float, float, float]
@@ -85,7 +84,8 @@ def _measure_box(
     strays = values[_MIN] < alarms.ALARM_HIGH_HZ and (
         values[_MIN] < low_hz or values[_MAX] > alarms.ALARM_HIGH_HZ
     )
-    if (overlaps or strays or not len(contour)) and (own := _own_sound(power, floor, block.sample_rate, box)):
+    is_doubtful = overlaps or strays or not len(contour)
+    if is_doubtful and (own := alarms.own_sound(power, floor, block.sample_rate, start_s, end_s, low_hz)):
         trial = np.full_like(values, np.nan)
         if len(apart := _trace(own, floor, block.sample_rate, box, is_clipped, trial)[0]):
             contour, values[:] = apart, trial
@@ -101,23 +101,10 @@ def _is_silent_or_clipped(samples: Floats) -> tuple[bool, bool]:
     varied = full = beyond = np.int32(0)
     for i in range(len(samples)):
         varied = np.int32(varied + (samples[i] != samples[0]))
-        full = np.int32(full + (abs(samples[i]) >= np.float32(_FULL_SCALE)))
+        full = np.int32(full + (abs(samples[i]) >= np.float32(FULL_SCALE)))
         # Floating-point files may go beyond full scale unharmed.
         beyond = np.int32(beyond + (abs(samples[i]) >= np.float32(1.001)))
     return bool(varied == 0), bool(full >= _CLIPPED_SAMPLES and beyond == 0)
-
-
-def _own_sound(power: Spectrogram, floor: Floats, sample_rate: int, box: _Box) -> Spectrogram | None:
-    """If an alarm call sounds in the box: that call alone if the box is its own, or else all but it."""
-    start_s, end_s, low_hz, _ = box
-    around = power.between(start_s - alarms.SHORTEST_ALARM_S, end_s + alarms.SHORTEST_ALARM_S)
-    if (line_hz := alarms.alarm_line(around, floor)) is None:
-        return None
-    if low_hz > np.nanmedian(line_hz):
-        return alarms.without_alarms(around, floor, line_hz, sample_rate)
-    is_alarm = np.isfinite(line_hz[(around.times_s >= start_s) & (around.times_s <= end_s)])
-    is_long = end_s - start_s >= alarms.SHORTEST_ALARM_S
-    return alarms.alarms_alone(around, floor) if is_long and is_alarm.mean() > _ALARM_SHARE else None
 
 
 def _trace(

@@ -33,8 +33,9 @@ def boxes_by_breath(boxes: Boxes, power: Spectrogram, floor: Floats, min_gap_s: 
     is_whole, parts = np.ones(len(boxes), bool), []
     for row in np.flatnonzero((boxes.duration_s >= 2 * SHORTEST_ALARM_S) & (boxes.low_hz < ALARM_HIGH_HZ)):
         span = boxes.start_s[row], boxes.end_s[row]
-        starts_s, ends_s = _breaths_s(alarm_band(power.between(*span), floor), span, min_gap_s)
-        if ends_s[0] < span[1] and alarm_line(power.between(*span), floor) is not None:
+        stretch = power.between(*span)
+        starts_s, ends_s = _breaths_s(alarm_band(stretch, floor), span, min_gap_s)
+        if ends_s[0] < span[1] and alarm_line(stretch, floor) is not None:
             copies = boxes[np.full(len(ends_s), row)]
             parts.append(replace(copies, start_s=np.array(starts_s), end_s=np.array(ends_s)))
             is_whole[row] = False

@@ -24,6 +24,5 @@ def spell_labels_alike(labels: NDArray[np.object_]) -> NDArray[np.object_]:
     for code in np.argsort(-np.bincount(codes), kind="stable"):
         if len(keys[code]) > 1:
             spellings.setdefault(keys[code], distinct[code])
-    return np.array([spellings.get(key, label) for key, label in zip(keys, distinct, strict=True)], object)[
-        codes
-    ]
+    spelt = [spellings.get(key, label) for key, label in zip(keys, distinct, strict=True)]
+    return np.array(spelt, object)[codes]
