@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from squeakscope.core.arrays import Bools, Floats
+from squeakscope.core.arrays import Bools, Floats, Ints
 from squeakscope.core.spectrogram import Spectrogram
 from squeakscope.dsp.compiled import compiled
 
@@ -134,7 +135,7 @@ def _may_be_a_call(power: Spectrogram, height: Floats, shared: SharedLines | Non
 
 
 def _widened(values: Floats, bins: int) -> Floats:
-    return sliding_window_view(np.pad(values, bins), 2 * bins + 1).max(axis=1)
+    return values[_windows(len(values), bins).T].max(axis=0)
 
 
 def _longest_run(on: Bools) -> Floats:
@@ -146,8 +147,13 @@ def _longest_run(on: Bools) -> Floats:
 def _smoothed(values: Floats) -> Floats:
     """A running median along frequency, which ignores narrow lines."""
     half = _SMOOTHING_BINS // 2
-    windows = sliding_window_view(np.pad(values, half, mode="reflect"), _SMOOTHING_BINS)
-    return np.sort(windows)[:, half]
+    return np.sort(values[_windows(len(values), half)])[:, half]
+
+
+@lru_cache(maxsize=32)
+def _windows(bins: int, reach: int) -> Ints:
+    """For each bin, those within reach of it, reflected at the ends of the band."""
+    return sliding_window_view(np.pad(np.arange(bins), reach, mode="reflect"), 2 * reach + 1).copy()
 
 
 def _quiet_mean(chunks: Floats, level: Floats) -> Floats:

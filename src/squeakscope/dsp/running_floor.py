@@ -1,7 +1,7 @@
 """A noise floor that follows the background as it changes, for audio that arrives piece by piece."""
 
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -31,6 +31,10 @@ class Floor:
     """That of machines' tones alone. The other levels include it."""
     heard: Floats
     """The mean power of all the sound, background or not, in the latest chunks."""
+
+    @cached_property
+    def inverse(self) -> Floats:
+        return 1 / self.levels
 
 
 class RunningFloor:
@@ -88,17 +92,15 @@ def _gain(chunks: Chunks) -> Floats:
     width = values.shape[1] // bands
     level = np.sort(values[usable, : bands * width].reshape(-1, bands, width))[..., width * 2 // 5]
     # The least and then the most within a window: this keeps a step where it is, and removes what passes.
-    level = np.pad(level + np.float32(1e-30), ((_LASTING_CHUNKS // 2,) * 2, (0, 0)), constant_values=np.inf)
-    level = _running(np.minimum, level)
-    level = _running(np.maximum, np.pad(level, ((_LASTING_CHUNKS // 2,) * 2, (0, 0))))
+    level = _running(np.maximum, _running(np.minimum, level + np.float32(1e-30)))
     change = np.log(level / np.sort(level, axis=0)[len(level) // 2]).clip(-12, 12)
     nearest = np.searchsorted(usable, np.arange(len(values))).clip(max=len(usable) - 1)
-    return np.exp(np.einsum("ij,jk->ik", change[nearest], _between_bands(bands, width, values.shape[1])))
+    return np.exp(change[nearest] @ _between_bands(bands, width, values.shape[1]))
 
 
 def _running(extreme: np.ufunc, rows: Floats) -> Floats:
-    count = len(rows) - _LASTING_CHUNKS + 1
-    return extreme.reduce([rows[first : first + count] for first in range(_LASTING_CHUNKS)])
+    around = np.arange(len(rows)) + np.arange(_LASTING_CHUNKS)[:, None] - _LASTING_CHUNKS // 2
+    return extreme.reduce(rows.take(around, axis=0, mode="clip"))
 
 
 @lru_cache(maxsize=16)

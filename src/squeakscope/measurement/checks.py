@@ -51,7 +51,7 @@ class ChannelCheck:
 
 def check_block(block: Block) -> BlockCheck:
     power = block.shared(ultrasound_power)
-    clipped, lively, loud = _count_extremes(block.samples)
+    clipped, _, lively, loud = count_extremes(block.samples)
     # A Hann window's squares average 3/8, a real signal has two sides, and a full-scale sine has power 1/2.
     window_samples = block.sample_rate / power.bin_hz
     scale = 4 / (0.375 * window_samples * block.sample_rate)
@@ -144,11 +144,12 @@ def _loud_sounds_stop_dead(frequencies_hz: Floats, loudest_db: Floats, backgroun
 
 
 @compiled
-def _count_extremes(samples: Floats) -> tuple[int, int, int]:
-    """The number of samples at full scale, and of those that differ from the first a little and a lot."""
-    clipped = lively = loud = np.int32(0)
+def count_extremes(samples: Floats) -> tuple[int, int, int, int]:
+    """The number of samples that reach full scale, that pass it, and that differ from the first a little and a lot."""
+    clipped = beyond = lively = loud = np.int32(0)
     for i in range(len(samples)):
         clipped = np.int32(clipped + (abs(samples[i]) >= np.float32(FULL_SCALE)))
+        beyond = np.int32(beyond + (abs(samples[i]) >= np.float32(2 - FULL_SCALE)))
         lively = np.int32(lively + (abs(samples[i] - samples[0]) > np.float32(_DEAD_RANGE)))
         loud = np.int32(loud + (abs(samples[i] - samples[0]) > np.float32(_LOUD_RANGE)))
-    return int(clipped), int(lively), int(loud)
+    return int(clipped), int(beyond), int(lively), int(loud)

@@ -10,7 +10,7 @@ from squeakscope.core.calls import MEASURE_COLUMNS
 from squeakscope.core.contour import Contour, Track
 from squeakscope.core.schemes import BAND_LIMIT_HZ, band_of
 from squeakscope.dsp.block import Block
-from squeakscope.measurement.checks import FULL_SCALE
+from squeakscope.measurement.checks import count_extremes
 from squeakscope.measurement.refining import on_overloading_line, refine
 from squeakscope.measurement.summary import summarise
 from squeakscope.measurement.tracing import trace_box
@@ -71,12 +71,11 @@ def _examine(
     samples = block.samples[round(first) : round(stop)]
     if not len(samples):
         return None, ["empty_box"]
-    least, most = float(samples.min()), float(samples.max())
-    if least == most:
+    clipped, beyond, lively, _ = count_extremes(samples)
+    if not lively and not np.ptp(samples):
         return None, ["digital_silence"]
     # Floating-point files may go beyond full scale unharmed.
-    reaches_limit = FULL_SCALE <= max(most, -least) < 1.001
-    is_clipped = reaches_limit and np.count_nonzero(np.abs(samples) >= FULL_SCALE) >= _CLIPPED_SAMPLES
+    is_clipped = clipped >= _CLIPPED_SAMPLES and not beyond
     flags = ["clipped"] if is_clipped else []
     if block.sample_rate <= AUDIBLE_RATE:
         return None, ["audible_rate", *flags]

@@ -1,6 +1,7 @@
 """From the network's map of fundamentals to a path through it."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
 from typing import Self
 
 import numpy as np
@@ -9,14 +10,14 @@ from squeakscope.core.arrays import Bools, Floats, Ints
 from squeakscope.core.contour import Track
 from squeakscope.core.spectrogram import Spectrogram
 from squeakscope.dsp.compiled import compiled
-from squeakscope.dsp.drawing import CELL_BINS, HARSH, TWO_VOICES, Drawing, probability
+from squeakscope.dsp.drawing import CELL_BINS, CELLS, HARSH, TWO_VOICES, Drawing, probability
 from squeakscope.dsp.ultrasound import FIRST_BIN
 
 SURE = 0.3
 """A point belongs to a track if the fundamental is at least this likely to lie within 3 kHz of it."""
 JUMP_CELLS = 4.0
-_PEAKS = 3
-_CELLS_BELOW = (FIRST_BIN - 0.5) / CELL_BINS + 0.5
+_PEAKS, _LEAST_LOGIT = 3, -5.5
+CELLS_BELOW = (FIRST_BIN - 0.5) / CELL_BINS + 0.5
 # What a path pays for moving: so much a cell, and no more than for a jump.
 _CELL_COST, _JUMP_COST = 0.45, 2.5
 # A piece between jumps or silences is a slip of the network's unless its points are this likely in sum.
@@ -33,18 +34,16 @@ class Peaks:
     @classmethod
     def of(cls, drawing: Drawing, allowed: Bools | None = None) -> Self:
         """`allowed` names the cells that may hold one."""
-        shares = probability(drawing.cells)
-        if allowed is not None:
-            shares *= allowed
+        logits = drawing.cells if allowed is None else np.where(allowed, drawing.cells, np.float32(-30))
         peaks = cls(*np.zeros((2, len(drawing), _PEAKS), np.float32))
-        _find_peaks(shares, peaks.cells, peaks.shares)
+        _find_peaks(logits, np.empty(CELLS, np.int32), peaks.cells, peaks.shares)
         # Torn between a line and the one at twice its frequency, the network draws both. The lower is meant.
-        pitch = peaks.cells[:, :2] + _CELLS_BELOW
+        pitch = peaks.cells[:, :2] + CELLS_BELOW
         is_octave = np.abs(pitch[:, 0] - 2 * pitch[:, 1]) < 0.7
         peaks.shares[is_octave & (peaks.shares[:, 1] > SURE) & (drawing.outputs[:, TWO_VOICES] < 1), 0] = 0
         return peaks
 
-    def __getitem__(self, rows: slice) -> Self:
+    def __getitem__(self, rows: slice | Ints) -> Self:
         return type(self)(self.cells[rows], self.shares[rows])
 
     def best_path(self, frames: Ints) -> Ints:
@@ -56,7 +55,7 @@ class Peaks:
 
 @dataclass(frozen=True)
 class Points:
-    """Some rows of a drawing, in order, with the fundamental's place and likelihood in each."""
+    """Some rows of a drawing, with the fundamental's place and likelihood in each."""
 
     rows: Ints
     cells: Floats
@@ -66,6 +65,12 @@ class Points:
     def on(cls, peaks: Peaks, path: Ints) -> Self:
         rows = np.arange(len(path))
         return cls(rows, peaks.cells[rows, path], peaks.shares[rows, path])
+
+    @classmethod
+    def join(cls, parts: Sequence["Points"]) -> Self:
+        return cls(
+            *(np.concatenate([getattr(part, column.name) for part in parts]) for column in fields(cls))
+        )
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -90,14 +95,13 @@ class Points:
     def tracks(
         self, drawing: Drawing, axes: Spectrogram, first: Ints, stop: Ints, overlaps: list[bool]
     ) -> list[Track]:
-        """A track for each range of rows. Frame 0 is the first of `axes`."""
+        """A track for each range of points. Frame 0 is the first of `axes`."""
         time_s = axes.start_s + axes.hop_s * drawing.frames[self.rows]
         hz = cell_hz(self.cells, axes)
         harshness = probability(drawing.outputs[self.rows, HARSH])
-        limits = np.searchsorted(self.rows, [first, stop]).T.tolist()
         return [
             Track(time_s[a:b], hz[a:b], harshness[a:b], flag)
-            for (a, b), flag in zip(limits, overlaps, strict=True)
+            for a, b, flag in zip(first.tolist(), stop.tolist(), overlaps, strict=True)
         ]
 
 
@@ -106,23 +110,24 @@ def cell_hz(cells: Floats, axes: Spectrogram) -> Floats:
 
 
 @compiled
-def _find_peaks(shares: Floats, cells: Floats, totals: Floats) -> None:
-    """Each peak takes the shares of three cells out of `shares`."""
-    width = shares.shape[1]
-    for row in range(len(shares)):
-        share = shares[row]
+def _find_peaks(logits: Floats, keys: Ints, cells: Floats, totals: Floats) -> None:
+    """Each peak takes the shares of three cells. A key is a logit and a place in one, so the search vectorises."""
+    for row in range(len(logits)):
+        logit = logits[row]
+        for i in range(CELLS):
+            keys[i] = (
+                np.int32(max(logit[i] - np.float32(_LEAST_LOGIT), np.float32(0)) * np.float32(64)) << 6 | i
+            )
         for peak in range(cells.shape[1]):
-            best, most = 0, np.float32(0)
-            for i in range(width):
-                if share[i] > most:
-                    best, most = i, share[i]
-            if most < 0.003:
+            best = np.int32(0)
+            for i in range(CELLS):
+                best = max(best, keys[i])
+            if best < 64:
                 break
             total = moment = np.float32(0)
-            for i in range(max(best - 1, 0), min(best + 2, width)):
-                total += share[i]
-                moment += share[i] * i
-                share[i] = 0
+            for i in range(max((best & 63) - 1, 0), min((best & 63) + 2, CELLS)):
+                share = np.float32((keys[i] >= 64) / (1 + np.exp(-logit[i])))
+                total, moment, keys[i] = total + share, moment + share * np.float32(i), 0
             cells[row, peak], totals[row, peak] = moment / total, total
 
 

@@ -92,7 +92,7 @@ def refine(block: Block, tracks: Sequence[Track]) -> Refined:
     reach = np.where(harshness > 0.5, _HARSH_BINS, reach).astype(np.float32)
     sums = np.zeros((4, len(frames)), np.float32)
     first_bin = power.low_hz / power.bin_hz
-    _gather(power.values, floor.levels, floor.rows, frames, first_bin, column, reach, sums)
+    _gather(power.values, floor.inverse, floor.rows, frames, first_bin, column, reach, sums)
     line, noise, tonality, has_harmonic = sums
     over_noise = line / (noise * (_NOISE_BAND_HZ / power.bin_hz))
     hz = (power.low_hz + power.bin_hz * column).astype(np.float32)
@@ -104,7 +104,7 @@ def refine(block: Block, tracks: Sequence[Track]) -> Refined:
 @compiled
 def _gather(
     power: Floats,
-    levels: Floats,
+    inverse_levels: Floats,
     rows: Ints,
     frames: Ints,
     first_bin: float,
@@ -118,15 +118,15 @@ def _gather(
     """
     bins = power.shape[1]
     for point in range(len(frames)):
-        row, floor = power[frames[point]], levels[rows[frames[point]]]
+        row, inverse = power[frames[point]], inverse_levels[rows[frames[point]]]
         drawn = centre = float(columns[point])
         half, line = reach[point], 0.0
-        noise = floor[int(drawn + 0.5)]
+        noise = 1 / inverse[int(drawn + 0.5)]
         for _ in range(2):
             total, moment, line = _PRIOR_HEIGHT * noise, 0.0, 0.0
             for at in range(max(int(centre - half), 0), min(int(centre + half) + 2, bins)):
                 # Beside a machine's tone, a little over the floor is a lot of power but none of it is the call's.
-                excess = (row[at] / floor[at] - 1) * min(floor[at], 2 * noise)
+                excess = (row[at] * inverse[at] - 1) * min(1 / inverse[at], 2 * noise)
                 excess *= min(max(half + 0.5 - abs(at - centre), 0.0), 1.0)
                 line += excess
                 total += max(excess, 0.0)
@@ -136,16 +136,24 @@ def _gather(
         columns[point], line = centre, max(line, 0.1 * noise)
 
         middle, double = int(centre + 0.5), int(2 * centre + first_bin + 0.5)
-        core = around = 1e-30
-        for at in range(max(middle - _AROUND_BINS, 0), min(middle + _AROUND_BINS + 1, bins)):
-            around += row[at] / floor[at]
-            core += row[at] / floor[at] * (abs(at - middle) <= _CORE_BINS)
-        sums[0, point], sums[1, point], sums[2, point] = line, noise, core / around
+        core, around = (
+            _height(row, inverse, middle, _CORE_BINS)[0],
+            _height(row, inverse, middle, _AROUND_BINS)[0],
+        )
+        sums[0, point], sums[1, point], sums[2, point] = line, noise, (core + 1e-30) / (around + 1e-30)
         if double < bins - 1:
-            flanks = count = 0.0
-            for at in range(max(double - _FLANK_TO, 0), min(double + _FLANK_TO + 1, bins)):
-                flanks += row[at] / floor[at] * (abs(at - double) > _FLANK_FROM)
-                count += abs(at - double) > _FLANK_FROM
             peak = 0.4 * row[double] + 0.3 * (row[double - 1] + row[double + 1])
-            background = max(flanks / count, 1.0) * floor[double]
-            sums[3, point] = peak > _HARMONIC_RATIO * background and 3 * peak > _WEAKEST_HARMONIC * line
+            if peak * inverse[double] > _HARMONIC_RATIO and 3 * peak > _WEAKEST_HARMONIC * line:
+                inner, few = _height(row, inverse, double, _FLANK_FROM)
+                outer, many = _height(row, inverse, double, _FLANK_TO)
+                sums[3, point] = peak * inverse[double] > _HARMONIC_RATIO * (outer - inner) / (many - few)
+
+
+@compiled
+def _height(power: Floats, inverse_floor: Floats, middle: int, reach: int) -> tuple[float, int]:
+    """The sum of power over the floor in the bins within reach, and their number."""
+    first, stop = max(middle - reach, 0), min(middle + reach + 1, len(power))
+    total = 0.0
+    for at in range(np.uint32(first), np.uint32(stop)):
+        total += power[at] * inverse_floor[at]
+    return total, stop - first

@@ -11,10 +11,9 @@ from squeakscope.dsp.drawing import AHEAD_FRAMES, CELLS, HEARD, Drawing, draw, f
 from squeakscope.dsp.ultrasound import block_background, ultrasound_power
 from squeakscope.io.models import read_model, shipped_model
 from squeakscope.measurement.paths import SURE, Peaks, Points, cell_hz
-from squeakscope.measurement.voices import hears_two, may_hold_several, part_voices
+from squeakscope.measurement.voices import Linker, are_several, hears_two, may_hold_several, part_voices
 
 _SLACK_HZ = 3000
-_MIN_GAP_FRAMES = 100
 # Someone has said that the box holds a call, so a fainter sign of it than usual will do.
 _FAINTEST = 0.06
 _LEAST_OWN = 8
@@ -29,8 +28,8 @@ def trace_box(block: Block, start_s: float, end_s: float, low_hz: float, high_hz
     stop = min(max(math.floor((end_s - power.start_s) / power.hop_s + 0.5) + 1, first), count)
     frames = np.arange(max(first - AHEAD_FRAMES, 0), min(stop + AHEAD_FRAMES // 2, count))
     values = features(power.values, block.shared(block_background), frames)
-    network = read_model(shipped_model("squeaknet"), "detector").networks["network"]
-    around = Drawing(frames, *draw(network, values))
+    model = read_model(shipped_model("squeaknet"), "detector")
+    around = draw(model.networks["network"], frames, values)
     before = min(first, AHEAD_FRAMES)
     drawing = around[before : before + stop - first]
 
@@ -42,8 +41,10 @@ def trace_box(block: Block, start_s: float, end_s: float, low_hz: float, high_hz
     if overlaps and not is_own.all() and probability(drawing.cells[:, inside[0] & is_own]).sum() > _LEAST_OWN:
         allowed &= is_own
     elif may_hold_several(drawing.outputs).sum() >= 1:
-        voices = part_voices(drawing, Peaks.of(drawing), _MIN_GAP_FRAMES)
-    if len(voices) > 1:
+        voices = part_voices(
+            drawing, Peaks.of(drawing), np.zeros(len(drawing), np.int64), Linker.of(model.arrays)
+        )
+    if are_several(voices, drawing):
         fit = (inside[0] + 0.01 * allowed) * (is_own + 0.05)
         points = max(voices, key=lambda voice: fit[np.rint(voice.cells).astype(int)] @ voice.shares)
         overlaps = any(
@@ -54,7 +55,7 @@ def trace_box(block: Block, start_s: float, end_s: float, low_hz: float, high_hz
         # Beside a clear call, what the network doubts is padding.
         points = Points.on(peaks, peaks.best_path(drawing.frames))[heard > min(heard.max(initial=-99) - 4, 0)]
         points = points.sure(drawing, np.clip(points.shares.max(initial=0) / 2, _FAINTEST, SURE))
-    return points.tracks(drawing, power, np.array([0]), np.array([len(drawing)]), [overlaps])[0]
+    return points.tracks(drawing, power, np.array([0]), np.array([len(points)]), [overlaps])[0]
 
 
 def _usual_shares(drawing: Drawing) -> Floats:

@@ -1,127 +1,104 @@
 """Parting the calls of animals that call at once."""
 
+import heapq
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
+from typing import Self
 
 import numpy as np
 
-from squeakscope.core.arrays import Floats
-from squeakscope.dsp.drawing import ALARM, TWO_VOICES, Drawing, probability
-from squeakscope.measurement.paths import JUMP_CELLS, SURE, Peaks, Points
+from squeakscope.core.arrays import Floats, Ints
+from squeakscope.dsp.drawing import ALARM, TWO_VOICES, Drawing
+from squeakscope.measurement.paths import Peaks, Points
+from squeakscope.measurement.pieces import Pieces
 
-HIDDEN_FRAMES = 300
-"""A voice may vanish under another, and an alarm call under a noise, for this long."""
-
-# One animal's call often has a second line for a moment, so the network must hear two voices for this long.
-_TWO_FRAMES, _TWO_LOGIT = 5, 1.4
-_SECOND_VOICE_LOGIT, _SURE_OF_SECOND = -2.0, 0.15
-# Pieces of one call may share this many frames, as they do around a jump.
-_SHARED_FRAMES = 3
+_TWO_FRAMES, _MAY_BE_TWO_LOGIT, _TWO_LOGIT = 4, 1.4, 1.4
 _LEAST_POINTS = 5
-# Alarm calls lie below this cell, at 38 kHz, and those of a bout keep near one pitch.
-_ALARM_CELL, _ALARM_SPREAD_CELLS = 14.5, 2.0
+# A real animal's call has a second line more often than a simulated one, so such a line must be likelier another's.
+_SECOND_LINE_LOG_ODDS = 0.0
 
 
 @dataclass(frozen=True)
-class _Piece:
-    points: Points
-    first: int
-    last: int
-    """Frames."""
-    is_alarm: bool
+class Linker:
+    """A small dense network that gives the log odds that two pieces of line belong to one call."""
+
+    layers: tuple[Floats, ...]
+    """Each has its bias as a last row."""
+
+    @classmethod
+    def of(cls, arrays: Mapping[str, Floats]) -> Self:
+        """From a detector's model file."""
+        return cls(tuple(arrays[name] for name in sorted(arrays) if name.startswith("linker_")))
+
+    def arrays(self) -> dict[str, Floats]:
+        return {f"linker_{number}": layer for number, layer in enumerate(self.layers)}
+
+    def log_odds(self, evidence: Floats) -> Floats:
+        for layer in self.layers[:-1]:
+            evidence = np.maximum(evidence @ layer[:-1] + layer[-1], 0)
+        return evidence @ self.layers[-1][:-1, 0] + self.layers[-1][-1, 0]
 
 
 def may_hold_several(outputs: Floats) -> Floats:
     """For each row of a drawing, how much it adds to a case for parting. A stretch needs 1."""
-    return (outputs[:, TWO_VOICES] > _TWO_LOGIT) / (_TWO_FRAMES - 0.5) + (outputs[:, ALARM] > 0) / 50
+    return (outputs[:, TWO_VOICES] > _MAY_BE_TWO_LOGIT) / (_TWO_FRAMES - 0.5) + (outputs[:, ALARM] > 0) / 50
 
 
 def hears_two(outputs: Floats) -> Floats:
     """For each row, how much it adds to the case that a call overlaps another which cannot be traced. That needs 1."""
     # The network also suspects a second voice in a loud alarm call, whose line is wide.
-    return ((outputs[:, TWO_VOICES] > _TWO_LOGIT) & (outputs[:, ALARM] < 0)) / (2 * _TWO_FRAMES - 0.5)
+    return ((outputs[:, TWO_VOICES] > _TWO_LOGIT) & (outputs[:, ALARM] < 0)) / 9.5
 
 
-def part_voices(drawing: Drawing, peaks: Peaks, min_gap_frames: float) -> list[Points]:
-    """The points of each call in an unbroken stretch of calling, in order of their starts."""
-    path = peaks.best_path(drawing.frames)
-    voices = [Points.on(peaks, path)]
-    if (drawing.outputs[:, TWO_VOICES] > _TWO_LOGIT).sum() >= _TWO_FRAMES:
-        is_other = np.abs(peaks.cells - voices[0].cells[:, None]) > 1
-        rest = Peaks(peaks.cells, peaks.shares * is_other)
-        second = Points.on(rest, rest.best_path(drawing.frames))
-        voices.append(second[drawing.outputs[:, TWO_VOICES] > _SECOND_VOICE_LOGIT])
-    voices = [
-        voice.sure(drawing, least) for voice, least in zip(voices, (SURE, _SURE_OF_SECOND), strict=False)
-    ]
-    low = voices[0].cells[(drawing.outputs[voices[0].rows, ALARM] > 0) & (voices[0].cells < _ALARM_CELL)]
-    alarm_top = np.median(low) + _ALARM_SPREAD_CELLS if len(low) else -1
-    pieces = [piece for voice in voices for piece in _pieces(voice, drawing, alarm_top)]
-    calls = _gather(sorted(pieces, key=lambda piece: piece.first), drawing, min_gap_frames)
-    return sorted((call for call in calls if len(call) >= _LEAST_POINTS), key=lambda call: call.rows[0])
-
-
-def _pieces(points: Points, drawing: Drawing, alarm_top: float) -> list[_Piece]:
-    """A path may pass from an alarm call to another that crosses it, so it is cut where it leaves the alarm's pitch."""
-    is_low = points.cells < alarm_top
-    starts = np.flatnonzero(points.starts_piece(drawing) | np.diff(is_low, prepend=False))
-    if not len(starts):
+def part_voices(drawing: Drawing, peaks: Peaks, stretch_of_row: Ints, linker: Linker) -> list[Points]:
+    """The points of each call in some stretches of calling, in order of their starts."""
+    pieces = Pieces.of(drawing, peaks)
+    if not len(pieces):
         return []
-    stops, frames = np.append(starts[1:], len(points)), drawing.frames[points.rows]
-    in_alarm = (drawing.outputs[points.rows, ALARM] > 0) & is_low
-    is_alarm = np.add.reduceat(in_alarm, starts, dtype=np.int64) > (stops - starts) / 2
-    return [
-        _Piece(points[start:stop], int(frames[start]), int(frames[stop - 1]), bool(alarm))
-        for start, stop, alarm in zip(starts, stops, is_alarm, strict=True)
-    ]
-
-
-def _gather(pieces: list[_Piece], drawing: Drawing, min_gap_frames: float) -> list[Points]:
-    """Join pieces, the likeliest pairs first, as long as no call comes to sound twice at once."""
-    reach = max(HIDDEN_FRAMES, min_gap_frames)
-    links = []
-    for one, earlier in enumerate(pieces):
-        for other in range(one + 1, len(pieces)):
-            if pieces[other].first > earlier.last + reach:
-                break
-            if (cost := _link_cost(earlier, pieces[other], drawing, min_gap_frames)) is not None:
-                links.append((cost, one, other))
-    call_of = list(range(len(pieces)))
-    members = {index: [index] for index in call_of}
-    for _, one, other in sorted(links):
-        kept, joined = call_of[one], call_of[other]
-        if kept != joined and not any(
-            _clash(pieces[a], pieces[b]) for a in members[kept] for b in members[joined]
-        ):
-            for index in members[joined]:
-                call_of[index] = kept
-            members[kept] += members.pop(joined)
-    return [_joined([pieces[index].points for index in indices]) for indices in members.values()]
-
-
-def _clash(one: _Piece, other: _Piece) -> bool:
-    return min(one.last, other.last) - max(one.first, other.first) >= _SHARED_FRAMES
-
-
-def _link_cost(earlier: _Piece, later: _Piece, drawing: Drawing, min_gap_frames: float) -> float | None:
-    """How unlike a continuation the later piece is; None if it cannot be one."""
-    gap = later.first - earlier.last - 1
-    step = abs(float(later.points.cells[0] - earlier.points.cells[-1]))
-    if earlier.is_alarm != later.is_alarm and step > JUMP_CELLS:
-        return None
-    is_one_alarm = earlier.is_alarm and later.is_alarm
-    if gap >= min_gap_frames:
-        between = drawing.outputs[earlier.points.rows[-1] + 1 : later.points.rows[0]]
-        if gap - len(between) >= min_gap_frames or (step > JUMP_CELLS and not is_one_alarm):
-            return None
-        hidden = probability(between[:, ALARM if is_one_alarm else TWO_VOICES])
-        if np.count_nonzero(hidden < 0.5) >= min_gap_frames:
-            return None
-    # The pieces of an alarm call are joined before any other can come between them.
-    return abs(gap) / 3 + min(step, 12) - HIDDEN_FRAMES * is_one_alarm
-
-
-def _joined(parts: list[Points]) -> Points:
-    rows, cells, shares = (
-        np.concatenate([getattr(part, name) for part in parts]) for name in ("rows", "cells", "shares")
+    pairs = pieces.pairs(drawing, stretch_of_row)
+    log_odds = linker.log_odds(pairs.evidence) + _SECOND_LINE_LOG_ODDS * (pairs.gap_frames < 0)
+    # Squared, so that one clear pair outweighs many doubtful ones.
+    call_of_piece = _gathered(len(pieces), pairs.earlier, pairs.later, log_odds * np.abs(log_odds))
+    # Where a call has two lines at once, the likelier path stands for it.
+    places, kept = np.unique(
+        np.repeat(call_of_piece, pieces.counts) * len(drawing) + pieces.points.rows, return_index=True
     )
-    return Points(rows, cells, shares)[np.unique(rows, return_index=True)[1]]
+    calls = np.split(kept, np.flatnonzero(np.diff(places // len(drawing))) + 1)
+    voices = [pieces.points[own] for own in calls if len(own) >= _LEAST_POINTS]
+    return sorted(voices, key=lambda voice: voice.rows[0])
+
+
+def are_several(voices: Sequence[Points], drawing: Drawing) -> bool:
+    """Whether the calls of one stretch show a second animal. Calls that only follow each other do not."""
+    return any(
+        later.rows[0] < earlier.rows[-1]
+        or (drawing.outputs[earlier.rows[0] : later.rows[-1], ALARM] > 0).any()
+        for earlier, later in pairwise(voices)
+    )
+
+
+def _gathered(count: int, earlier: Ints, later: Ints, support: Floats) -> Ints:
+    """A number for each piece's call. The two groups with most support in sum are joined, while it is positive."""
+    pairs = list(zip((-support).tolist(), earlier.tolist(), later.tolist(), strict=True))
+    costs: list[dict[int, float]] = [{} for _ in range(count)]
+    for cost, one, other in pairs:
+        costs[one][other] = costs[other][one] = cost
+    queue, joins = [pair for pair in pairs if pair[0] < 0], []
+    heapq.heapify(queue)
+    while queue:
+        cost, kept, joined = heapq.heappop(queue)
+        if costs[kept].get(joined) != cost:
+            continue
+        joins.append((kept, joined))
+        for other, more in costs[joined].items():
+            del costs[other][joined]
+            if other != kept:
+                total = costs[kept][other] = costs[other][kept] = costs[kept].get(other, 0) + more
+                if total < 0:
+                    heapq.heappush(queue, (total, kept, other))
+        costs[joined] = {}
+    call_of_piece = np.arange(count)
+    for kept, joined in reversed(joins):
+        call_of_piece[joined] = call_of_piece[kept]
+    return call_of_piece

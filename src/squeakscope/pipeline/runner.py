@@ -34,7 +34,8 @@ from squeakscope.pipeline.stitching import merge_channels, stitch_blocks
 from squeakscope.pipeline.streaming import CallStream
 
 MIN_SAMPLE_RATE, MAX_SAMPLE_RATE = 96_000, 1_000_000
-_BLOCKS_A_TASK = 3
+# A stream is fast, and each task of one pays to start and to run on past its end.
+_BLOCKS_A_TASK, _BLOCKS_A_STREAM = 3, 6
 # Neighbouring tasks both answer for a call that starts this near to their border.
 _BORDER_S = 0.02
 _RUN_ON_S = 0.5
@@ -131,7 +132,8 @@ def open_source(source: Source, recipe: Recipe) -> Recording:
 
 
 def _plan_tasks(sources: Sequence[Source], recipe: Recipe) -> Iterator[_Task]:
-    block_s = DETECTORS[recipe.detector.method].block_s
+    detector = DETECTORS[recipe.detector.method]
+    blocks = _BLOCKS_A_STREAM if detector.stream else _BLOCKS_A_TASK
     for index, source in enumerate(sources):
         try:
             recording = open_source(source, recipe)
@@ -139,9 +141,9 @@ def _plan_tasks(sources: Sequence[Source], recipe: Recipe) -> Iterator[_Task]:
             yield _Task(index, str(error))
             continue
         channels = sum(_channel_groups(source, recording, recipe), ())
-        spans = plan_spans(recording.duration_s, block_s)
-        for first in range(0, len(spans), _BLOCKS_A_TASK):
-            yield _Task(index, recording, channels, spans[first : first + _BLOCKS_A_TASK])
+        spans = plan_spans(recording.duration_s, detector.block_s)
+        for first in range(0, len(spans), blocks):
+            yield _Task(index, recording, channels, spans[first : first + blocks])
 
 
 def _run_task(task: _Task, recipe: Recipe) -> tuple[_Task, list[_Findings] | str]:

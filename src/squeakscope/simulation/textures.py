@@ -11,6 +11,8 @@ from squeakscope.simulation.voice import Whistle
 
 # Below this a call that is all noise could not be told from a sniff, so some of its line is left.
 _ALL_NOISE_HZ = 56_000
+# A call with more jumps than this is a trill that changes mode at each crest.
+_MOST_JUMPS = 4
 
 
 def sine(hz: Floats, sample_rate: int, start: float = 0) -> Floats:
@@ -82,10 +84,16 @@ def sound_varied(
 
     is_loud = snr_db > 26
     if harsh is not None:
-        half_width_hz = log_uniform(rng, 2500, 15_000)
+        half_width_hz = log_uniform(rng, 2500, float(np.clip((pitch_hz - 38_000) / 1.8, 13_000, 23_000)))
         # The band is spread thin, so it is made loud enough to be seen.
         band_db = max(rng.uniform(-2, 6), 10 * np.log10(half_width_hz / 500) + rng.uniform(2.5, 10) - snr_db)
         band = noise_band(rng, whistle.hz, half_width_hz, sample_rate, count) * float(gain(band_db))
+        for _ in range(
+            rng.choice(3, p=[0.55, 0.3, 0.15])
+        ):  # The band may have further lobes, which come and go.
+            lobe_hz = np.maximum(whistle.hz + rng.uniform(-22_000, 32_000), 46_000)
+            lobe = noise_band(rng, lobe_hz, log_uniform(rng, 1500, 11_000), sample_rate, count)
+            band += somewhere(0.25, band_db + rng.uniform(-12, -1)) * lobe
         left = gain(rng.uniform(-30, -6) + 10 * wander(rng, steps, steps / 50))
         sound = sound * stretch(1 - harsh + harsh * left, count) + band * stretch(harsh, count)
     if rng.random() < (0.3 if is_loud else 0.04):  # A wide skirt of noise.
@@ -94,7 +102,7 @@ def sound_varied(
     if rng.random() < (0.15 if is_loud else 0.04):  # Side bands.
         beat = sine(np.full(count, log_uniform(rng, 800, 8000)), sample_rate)
         sound *= 1 + somewhere(0.2, rng.uniform(-20, -3)) * beat
-    if rng.random() < (0.15 if is_loud else 0.05):  # Subharmonics.
+    if rng.random() < (0.2 if is_loud else 0.05):  # Subharmonics.
         where = somewhere(0.2, rng.uniform(-32, -10))
         sound += where * partial(0.5) + where * float(gain(rng.uniform(-8, 4))) * partial(1.5)
     if rng.random() < (0.25 if is_loud else 0.16) and whistle.duration_s > 0.02 and pitch_hz > 38_000:
@@ -107,4 +115,24 @@ def sound_varied(
             sound += stretch(window * gain(rng.uniform(-26, 0) / (1 if is_loud else 2)), count) * partial(
                 course
             )
-    return sound * stretch(whistle.amplitude, count)
+    sound *= stretch(whistle.amplitude, count)
+    if rng.random() < 0.45:
+        _overlap_at_jumps(rng, whistle, sound, sample_rate)
+    return sound
+
+
+def _overlap_at_jumps(rng: Generator, whistle: Whistle, sound: Floats, sample_rate: int) -> None:
+    """At a jump both modes of the whistle may sound for a moment: the old one lingers, or the new one is early."""
+    jumps, near = np.flatnonzero(np.abs(np.diff(whistle.hz)) > 7000), round(0.002 / STEP_S)
+    for jump in jumps.tolist() if len(jumps) <= _MOST_JUMPS else ():
+        onwards = rng.choice([1, -1], p=[0.65, 0.35])
+        edge = jump if onwards > 0 else jump + 1
+        inner = int(np.clip(edge - onwards * near, 0, len(whistle.hz) - 1))
+        steps = np.arange(round(log_uniform(rng, 0.002, 0.013) / STEP_S))
+        drift_hz = np.clip(whistle.hz[edge] - whistle.hz[inner], -3000, 3000) * rng.random() / near
+        level = whistle.amplitude[inner] * gain(rng.uniform(-8, 2) - rng.uniform(0, 16) * steps / len(steps))
+        ramps = np.minimum(np.minimum(steps, steps[::-1]) * STEP_S / 0.0005, 1)
+        target = sound[round((jump + 1) * STEP_S * sample_rate) :: onwards]
+        count = round(len(steps) * STEP_S * sample_rate)
+        line = sine(stretch(whistle.hz[edge] + drift_hz * steps, count), sample_rate)
+        target[:count] += (line * stretch(level * ramps, count))[: len(target)]

@@ -68,7 +68,7 @@ def sniff(rng: Generator, sample_rate: int) -> Floats:
     """A smooth puff of noise. It lies lower than a harsh call, or reaches much further down."""
     count = int(log_uniform(rng, 0.01, 0.15) * sample_rate)
     centre = rng.uniform(22, 75)
-    half_width = rng.uniform(0.3, 0.8) * centre if centre > 45 else log_uniform(rng, 3, 25)
+    half_width = centre - rng.uniform(8, 36) if centre > 45 else log_uniform(rng, 3, 25)
     level_db = -6 * np.abs((_khz(sample_rate) - centre) / half_width) ** rng.uniform(1.5, 3)
     envelope = stretch(np.hanning(64) ** rng.uniform(0.2, 2) * gain(5 * wander(rng, 64, 6)), count)
     return _shaped(white(rng, count) * envelope, np.maximum(level_db, -70) + _resonances(rng, 4))

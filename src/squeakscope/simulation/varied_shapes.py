@@ -74,14 +74,14 @@ class VariedShapes(FreeShapes):
             np.cumsum(np.exp(0.25 * wander(rng, count, cycles))) * STEP_S * 1000 / period_ms + rng.random()
         )
         phase += rng.uniform(-0.1, 0.1) * np.sin(2 * np.pi * phase)
-        dip = 1 - np.abs(np.sin(np.pi * phase)) ** rng.uniform(0.6, 2.4)
+        dip = 1 - np.abs(np.sin(np.pi * phase)) ** log_uniform(rng, 0.4, 2.4)
         grown = np.clip(
             (time_ms - lead_ms) / log_uniform(rng, 2, 30) + (lead_ms == 0), rng.uniform(0, 0.2), 1
         )
         depth = log_uniform(rng, 5, 34) * grown * np.exp(0.35 * wander(rng, count, cycles))
         crest = rng.uniform(-2, 12) * np.sin(np.pi * rng.uniform(0.4, 1) * position)
         khz = crest + depth * (rng.uniform(0.1, 0.6) - dip) + rng.uniform(0, 3) * wander(rng, count, cycles)
-        fade_db = -rng.choice([0, 6, 12, 22]) * dip * grown
+        fade_db = -rng.choice([0, 6, 12, 20, 28]) * dip * grown
         if rng.random() < 0.45:
             is_upper = khz > np.quantile(khz, rng.uniform(0.3, 0.85))
             khz = khz + rng.uniform(8, 22) * is_upper

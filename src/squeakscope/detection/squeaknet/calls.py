@@ -1,18 +1,19 @@
 """From the network's drawing to calls and squeaks."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
-from squeakscope.core.arrays import Bools, Floats, Ints
+from squeakscope.core.arrays import Floats, Ints
 from squeakscope.core.boxes import Boxes
 from squeakscope.core.calls import SQUEAK_LABEL
 from squeakscope.core.contour import Track
+from squeakscope.core.runs import Runs
 from squeakscope.core.spectrogram import Spectrogram
-from squeakscope.detection.runs import Runs
 from squeakscope.dsp.drawing import ALARM, HARSH, HEARD, SQUEAK, TWO_VOICES, Drawing, probability
-from squeakscope.measurement.paths import Peaks, Points
-from squeakscope.measurement.voices import hears_two, may_hold_several, part_voices
+from squeakscope.measurement.paths import Peaks, Points, cell_hz
+from squeakscope.measurement.voices import Linker, are_several, hears_two, may_hold_several, part_voices
 
 # A call's pieces are joined wherever it may be heard, and its edges need a little more.
 _HEARD_LOGIT, _EDGE_LOGIT, _ALARM_LOGIT = -1.8, -1.2, -1.5
@@ -53,31 +54,63 @@ def _runs(frames: Ints) -> Runs:
     return Runs(frames, frames + 1).joined(0.5)
 
 
-def find_sounds(drawing: Drawing, stretches: Runs, axes: Spectrogram, min_gap_frames: float) -> Sounds:
-    """The sounds in one or more stretches of calling. Frame 0 is the first of `axes`."""
-    edges = np.column_stack([stretches.first, stretches.stop]).ravel()
-    drawing = drawing[np.flatnonzero(np.searchsorted(edges, drawing.frames, "right") % 2)]
-    heard = drawing.outputs[:, HEARD]
-    peaks = Peaks.of(drawing)
-    rows = _trimmed(Runs(*np.searchsorted(drawing.frames, [stretches.first, stretches.stop])), drawing, peaks)
-    path = Points.on(peaks, peaks.best_path(drawing.frames))
-    whole = _sounds(
-        drawing, heard, rows, path.sure(drawing), path, axes, rows.total(hears_two(drawing.outputs)) >= 1
+@dataclass(frozen=True)
+class Stretches:
+    """The part of a drawing that lies in some stretches of calling."""
+
+    drawing: Drawing
+    peaks: Peaks
+    rows: Runs
+    """Of each stretch, without its doubtful ends."""
+
+    @classmethod
+    def of(cls, drawing: Drawing, stretches: Runs) -> Self:
+        drawing = drawing[Runs(*drawing.frames.searchsorted([stretches.first, stretches.stop])).members]
+        peaks = Peaks.of(drawing)
+        rows = Runs(*drawing.frames.searchsorted([stretches.first, stretches.stop]))
+        return cls(drawing, peaks, _trimmed(rows, drawing, peaks))
+
+    def crowded(self) -> tuple[Ints, Ints]:
+        """The rows of the stretches that may hold several calls, and the stretch of each."""
+        chosen = np.flatnonzero(self.rows.total(may_hold_several(self.drawing.outputs)) >= 1)
+        return self.rows[chosen].members, chosen.repeat(self.rows.frames[chosen])
+
+
+def find_sounds(drawing: Drawing, runs: Runs, axes: Spectrogram, linker: Linker) -> Sounds:
+    """The sounds in one or more stretches of calling, in order. Frame 0 is the first of `axes`."""
+    stretches = Stretches.of(drawing, runs)
+    drawing, rows = stretches.drawing, stretches.rows
+    path = Points.on(stretches.peaks, stretches.peaks.best_path(drawing.frames))
+    points = path.sure(drawing)
+    table = np.array(
+        [
+            rows.first,
+            rows.stop,
+            *points.rows.searchsorted([rows.first, rows.stop]),
+            rows.total(hears_two(drawing.outputs)) >= 1,
+            0 * rows.first,
+        ]
     )
-    parts, is_whole = [], np.ones(len(rows), bool)
-    for index in np.flatnonzero(rows.total(may_hold_several(drawing.outputs)) >= 1):
-        own = slice(rows.first[index], rows.stop[index])
-        voices = part_voices(drawing[own], peaks[own], min_gap_frames)
-        if len(voices) > 1:
-            is_whole[index] = False
-            parts += _parted(drawing[own], voices, axes)
-    parts.append(Sounds(whole.boxes[is_whole], whole.evidence[is_whole]))
-    if len(parts) == 1:
-        return parts[0]
-    order = np.argsort(np.concatenate([part.boxes.start_s for part in parts]), kind="stable")
-    return Sounds(
-        Boxes.join([part.boxes for part in parts]), np.concatenate([part.evidence for part in parts])[order]
-    )
+    likelihoods = rows.total(path.shares)
+    if parted := _parted(stretches, linker):
+        voices = [voice for own in parted.values() for voice in own]
+        stops = len(points) + np.cumsum([len(voice) for voice in voices])
+        spans = np.hstack([_spans(own, rows.first[index], rows.stop[index]) for index, own in parted.items()])
+        more = [*spans[:2], np.append(len(points), stops[:-1]), stops, *spans[2:]]
+        table = np.hstack([np.delete(table, list(parted), axis=1), more])
+        likelihoods = np.append(
+            np.delete(likelihoods, list(parted)), [voice.shares.sum() for voice in voices]
+        )
+        points = Points.join([points, *voices])
+    order = table[0].argsort(kind="stable")
+    first, stop, first_point, stop_point, overlaps, is_under = table[:, order]
+
+    tracks = points.tracks(drawing, axes, first_point, stop_point, (overlaps > 0).tolist())
+    traced, hz = Runs(first_point, stop_point), cell_hz(points.cells, axes)
+    low_hz, high_hz = np.where(traced.frames > 0, [traced.minimum(hz), traced.maximum(hz)], np.nan)
+    frames = Runs(drawing.frames[first], drawing.frames[stop - 1] + 1)
+    boxes = Boxes.of(*frames.times_s(axes), low_hz, high_hz, track=tracks)
+    return Sounds(boxes, _evidence(drawing, Runs(first, stop), likelihoods[order], is_under))
 
 
 def _trimmed(rows: Runs, drawing: Drawing, peaks: Peaks) -> Runs:
@@ -89,50 +122,44 @@ def _trimmed(rows: Runs, drawing: Drawing, peaks: Peaks) -> Runs:
     return Runs(np.where(first < stop, first, rows.first), np.where(first < stop, stop, rows.stop))
 
 
-def _parted(drawing: Drawing, voices: list[Points], axes: Spectrogram) -> list[Sounds]:
+def _parted(stretches: Stretches, linker: Linker) -> dict[int, list[Points]]:
+    """The calls of each stretch that holds several."""
+    rows, stretch_of_row = stretches.crowded()
+    voices: dict[int, list[Points]] = {}
+    if len(rows):
+        for voice in part_voices(stretches.drawing[rows], stretches.peaks[rows], stretch_of_row, linker):
+            own = voices.setdefault(int(stretch_of_row[voice.rows[0]]), [])
+            own.append(Points(rows[voice.rows], voice.cells, voice.shares))
+    return {index: own for index, own in voices.items() if are_several(own, stretches.drawing)}
+
+
+def _spans(voices: list[Points], first_row: int, stop_row: int) -> Ints:
+    """For the calls of a stretch: first rows, stops, whether each overlaps another, and whether a stronger one."""
     first, stop = np.array([[voice.rows[0], voice.rows[-1] + 1] for voice in voices]).T
     # The faint ends of the stretch go to the calls that are nearest to them.
-    first[first.argmin()], stop[stop.argmax()] = 0, len(drawing)
-    overlaps = ((first[:, None] < stop) & (stop[:, None] > first)).sum(axis=1) > 1
-    heard, sounds = drawing.outputs[:, HEARD].copy(), []
-    for index in np.argsort([-voice.shares.sum() for voice in voices], kind="stable"):
-        voice, one = voices[index], slice(index, index + 1)
-        sounds.append(_sounds(drawing, heard, Runs(first[one], stop[one]), voice, voice, axes, overlaps[one]))
-        # Under a stronger call, the evidence for another is that two voices sound.
-        own = slice(first[index], stop[index])
-        heard[own] = drawing.outputs[own, TWO_VOICES]
-    return sounds
+    first[first.argmin()], stop[stop.argmax()] = first_row, stop_row
+    meets = (first[:, None] < stop) & (stop[:, None] > first)
+    strength = np.array([voice.shares.sum() for voice in voices])
+    return np.array(
+        [first, stop, meets.sum(axis=1) > 1, (meets & (strength[:, None] < strength)).any(axis=1)]
+    )
 
 
-def _sounds(
-    drawing: Drawing,
-    heard: Floats,
-    rows: Runs,
-    sure: Points,
-    path: Points,
-    axes: Spectrogram,
-    overlaps: Bools,
-) -> Sounds:
-    tracks = sure.tracks(drawing, axes, rows.first, rows.stop, overlaps.tolist())
-    shares = np.zeros(len(drawing), np.float32)
-    shares[path.rows] = path.shares
-    band_hz = [
-        (track.frequency_hz.min(), track.frequency_hz.max()) if len(track.time_s) else (np.nan, np.nan)
-        for track in tracks
-    ]
-    frames = Runs(drawing.frames[rows.first], drawing.frames[rows.stop - 1] + 1)
-    low_hz, high_hz = np.transpose(band_hz)
-    boxes = Boxes.of(*frames.times_s(axes), low_hz, high_hz, track=tracks)
-    heard = np.minimum(heard, _HIGHEST_LOGIT)
+def _evidence(drawing: Drawing, rows: Runs, likelihoods: Floats, is_under: Ints) -> Floats:
+    heard = np.minimum(drawing.outputs[:, HEARD], _HIGHEST_LOGIT)
+    log_likelihood = np.log(np.minimum(likelihoods, 100) + 0.1)
     evidence = [
         np.ones(len(rows)),
         rows.maximum(heard),
         rows.total(heard) / rows.frames,
         np.log(np.minimum(rows.frames, 100)),
-        np.log(np.minimum(rows.total(shares), 100) + 0.1),
+        log_likelihood,
         rows.total(probability(drawing.outputs[:, HARSH])) / rows.frames,
+        is_under,
+        is_under * log_likelihood,
+        is_under * rows.maximum(drawing.outputs[:, TWO_VOICES]),
     ]
-    return Sounds(boxes, np.column_stack(evidence))
+    return np.column_stack(evidence)
 
 
 def find_squeaks(drawing: Drawing, stretches: Runs, axes: Spectrogram) -> Boxes:

@@ -7,7 +7,7 @@ from squeakscope.dsp.compiled import compiled
 from squeakscope.dsp.drawing import STEP_FRAMES
 from squeakscope.dsp.running_floor import Floor
 
-MARGIN_STEPS = 5
+MARGIN_STEPS = 4
 """Kept around any track: context for the network, and room for a call's faint ends."""
 # Bins at 17 and 36 kHz. Footfalls are loud between them, so only a clear or lasting track counts there.
 _FIRST_BIN, _QUIET_BIN = 18, 56
@@ -31,7 +31,7 @@ class Gate:
         has_track = np.zeros(-(-len(power) // STEP_FRAMES), bool)
         total = np.empty(power.shape[1], np.float32)
         state: tuple[Floats, ...] = (*self._cells, *self._scores, *self._limits)
-        _follow_tracks(power, 1 / floor.levels, floor.rows, self._steps, has_track, total, *state)
+        _follow_tracks(power, floor.inverse, floor.rows, self._steps, has_track, total, *state)
         self._steps += len(has_track)
         return has_track
 

@@ -1,23 +1,26 @@
 """A model file as the detector uses it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
-from squeakscope.core.arrays import Floats
+from squeakscope.core.arrays import Floats, Ints
 from squeakscope.core.errors import ModelError
-from squeakscope.detection.squeaknet.pauses import low_band_level
-from squeakscope.dsp.drawing import FRONT_END, HEARD, STEP_FRAMES, draw
+from squeakscope.dsp.drawing import FRONT_END, HEARD, LEVELS_A_UNIT, STEP_FRAMES, Drawing, Levels, draw
 from squeakscope.dsp.network import onnx_session
 from squeakscope.io.models import Model, read_model, shipped_model
+from squeakscope.measurement.voices import Linker
 
-EVIDENCE = ("bias", "highest logit", "mean logit", "log frames", "log likelihood of the track", "harshness")
+EVIDENCE = (
+    *("bias", "highest logit", "mean logit", "log frames", "log likelihood of the track", "harshness"),
+    *("lies under a stronger call", "that × the log likelihood", "that × the highest logit of two voices"),
+)
 """What a call's score is made from. A model's `score_weights` turn these into a logit."""
 
 # Files from version 0.1.0 have no weights, and took a call's highest probability above 0.9 for a call.
-_FIRST_SCORE_WEIGHTS = (-np.log(9), 1, 0, 0, 0, 0)
+_FIRST_SCORE_WEIGHTS = (-np.log(9), 1, *[0] * (len(EVIDENCE) - 2))
 
 
 def load_model(path: Path | None) -> Model:
@@ -32,6 +35,7 @@ def load_model(path: Path | None) -> Model:
 @dataclass(frozen=True)
 class Network:
     drawing: bytes
+    linker: Linker
     score_weights: Floats
     hearing: bytes | None = None
     """The network of a file from version 0.1.0. It says when a call sounds, and the shipped one draws that call."""
@@ -39,17 +43,20 @@ class Network:
     @classmethod
     def of(cls, model: Model) -> Self:
         if "score_weights" in model.arrays:
-            return cls(model.networks["network"], model.arrays["score_weights"])
-        return cls(
-            load_model(None).networks["network"], np.array(_FIRST_SCORE_WEIGHTS), model.networks["network"]
+            return cls(model.networks["network"], Linker.of(model.arrays), model.arrays["score_weights"])
+        shipped = cls.of(load_model(None))
+        return replace(
+            shipped, score_weights=np.array(_FIRST_SCORE_WEIGHTS), hearing=model.networks["network"]
         )
 
-    def draw(self, values: Floats, first: int) -> tuple[Floats, Floats]:
-        """As `dsp.drawing.draw`, with one more column of outputs: `pauses.LEVEL`."""
-        outputs, cells = draw(self.drawing, values, first)
-        if self.hearing and len(outputs):
-            padded = np.pad(values, ((16, 16 + -len(values) % STEP_FRAMES), (0, 0)))
+    def draw(self, frames: Ints, values: Levels, first: int) -> Drawing:
+        """As `dsp.drawing.draw`."""
+        drawing = draw(self.drawing, frames, values, first)
+        if self.hearing:
+            padded = np.pad(
+                values / np.float32(LEVELS_A_UNIT), ((16, 16 + -len(values) % STEP_FRAMES), (0, 0))
+            )
             heard = onnx_session(self.hearing).run(None, {"features": padded[None, None]})[0]
             heard = heard[0, 16 + first : 16 + len(values)].clip(1e-6, 1 - 1e-6)
-            outputs[:, HEARD] = np.log(heard / (1 - heard))
-        return np.column_stack([outputs, low_band_level(values[first:])]), cells
+            drawing.outputs[:, HEARD] = np.log(heard / (1 - heard))
+        return drawing

@@ -9,12 +9,9 @@ from dataclasses import replace
 import numpy as np
 
 from squeakscope.core.arrays import Floats
-from squeakscope.detection.runs import Runs
-from squeakscope.dsp.drawing import ALARM, FRAME_OUTPUTS, HEARD, TWO_VOICES, Drawing
-from squeakscope.measurement.voices import HIDDEN_FRAMES
-
-LEVEL = FRAME_OUTPUTS
-"""The column of a drawing's outputs that the detector adds: `low_band_level`."""
+from squeakscope.core.runs import Runs
+from squeakscope.dsp.drawing import ALARM, HEARD, LEVELS_A_UNIT, TWO_VOICES, Drawing
+from squeakscope.measurement.pieces import HIDDEN_FRAMES
 
 # From 18 to 34 kHz.
 _BINS = slice(20, 53)
@@ -27,18 +24,14 @@ _SMOOTHING_FRAMES, _PAUSE_FRAMES, _BODY_FRAMES = 7, 40, 300
 _SURE_LOGIT, _DOUBT_LOGIT = 2.0, 3.0
 
 
-def low_band_level(features: Floats) -> Floats:
-    """For each frame, the strongest line in the alarm calls' band, in decibels over the floor."""
-    return features[:, _BINS].max(axis=1) * np.float32(10 / np.log(10))
-
-
 def by_breaths(drawing: Drawing) -> Drawing:
     """The drawing, with an alarm call heard for as long as each breath lasts."""
     lines = Runs.where(drawing.outputs[:, ALARM] > 0)
     if not len(lines.lasting(_PAUSE_FRAMES)):
         return drawing
     outputs = drawing.outputs.copy()
-    padded = np.pad(outputs[:, LEVEL], _SMOOTHING_FRAMES // 2, "edge")
+    strongest_db = drawing.features[:, _BINS].T.copy().max(axis=0) * (10 / np.log(10) / LEVELS_A_UNIT)
+    padded = np.pad(strongest_db, _SMOOTHING_FRAMES // 2, "edge")
     level = np.convolve(padded, np.full(_SMOOTHING_FRAMES, 1 / _SMOOTHING_FRAMES), "valid")
     for gap in _breaks(lines, drawing, level):
         outputs[gap, ALARM] = _SURE_LOGIT

@@ -6,29 +6,19 @@ import numpy as np
 
 from squeakscope.core.arrays import Bools, Floats
 from squeakscope.core.boxes import Boxes
-from squeakscope.detection.runs import Runs
+from squeakscope.core.runs import Runs
 from squeakscope.detection.squeaknet import calls
-from squeakscope.detection.squeaknet.gate import MARGIN_STEPS, Gate, near
+from squeakscope.detection.squeaknet.canvas import Canvas
 from squeakscope.detection.squeaknet.network import Network, load_model
 from squeakscope.detection.squeaknet.pauses import by_breaths
 from squeakscope.detection.squeaknet.settings import SqueaknetSettings
 from squeakscope.dsp.block import Block
-from squeakscope.dsp.drawing import (
-    AHEAD_FRAMES,
-    ALARM,
-    BINS,
-    PAST_FRAMES,
-    STEP_FRAMES,
-    Drawing,
-    features,
-    probability,
-)
+from squeakscope.dsp.drawing import ALARM, STEP_FRAMES, Drawing, probability
 from squeakscope.dsp.floor import LONGEST_CALL_S
 from squeakscope.dsp.running_floor import Floor
 from squeakscope.dsp.ultrasound import block_background, running_floor, ultrasound_power
-from squeakscope.measurement.voices import HIDDEN_FRAMES
+from squeakscope.measurement.pieces import HIDDEN_FRAMES
 
-_MARGIN_FRAMES = MARGIN_STEPS * STEP_FRAMES
 # A chorus that never pauses is cut after so many frames, which bounds memory.
 _LONGEST_STRETCH_FRAMES = 20_000
 _TONE_EDGE_S = 0.05
@@ -40,14 +30,10 @@ class SqueaknetStream:
     def __init__(self, settings: SqueaknetSettings, network: Network | None = None) -> None:
         self._settings, self._network = settings, network or Network.of(load_model(settings.model))
         self._next = 0
-        # The gate's latest steps, and the features of the latest frames, which it may yet open on.
-        self._tracked: Bools = np.zeros(2 * MARGIN_STEPS, bool)
-        self._latest: Floats = np.empty((0, BINS), np.float32)
-        # The last frames that the network was shown. What it drew of those from `_unsettled` on may yet change.
-        self._shown: Floats = np.empty((0, BINS), np.float32)
-        self._last_shown = -1
-        self._drawing, self._unsettled = Drawing.empty(), 0
+        # The stretches of calling that are not over, and the drawing in which they lie.
+        self._open, self._open_drawing = Runs.where(np.zeros(0, bool)), Drawing.empty()
         self._calls_from = self._squeaks_from = 0
+        self.settled_s = -np.inf
         self._tones: Floats | None = None
         self._tone_changes: list[tuple[float, Bools]] = []
 
@@ -63,7 +49,7 @@ class SqueaknetStream:
         power = block.shared(ultrasound_power)
         if not self._next:
             self._axes = power.with_values(power.values[:0].copy())
-            self._floor, self._gate = running_floor(block), Gate(power.values.shape[1])
+            self._floor, self._canvas = running_floor(block), Canvas(self._network, power.values.shape[1])
         first = self._next - round((power.start_s - self._axes.start_s) / power.hop_s)
         is_last = until_s == np.inf
         count = len(power.values) - first
@@ -77,84 +63,38 @@ class SqueaknetStream:
             rows = floor.rows[(np.arange(len(power.values)) - first).clip(0, count - 1)]
             block.provide(block_background, replace(floor, rows=rows))
             self._note_tones(floor)
-            self._draw(block.denoised(ultrasound_power).values[new], floor)
+            self._canvas.add(block.denoised(ultrasound_power).values[new], floor)
+            self._next += count
         return self._finish(is_last) if self._next else (None, Boxes.of([], []))
 
     def unfinished(self, after_s: float) -> Boxes:
-        if not len(self._drawing):
+        stretches = self._open[self._open.times_s(self._axes)[0] > after_s] if len(self._open) else self._open
+        if not len(stretches):
             return Boxes.of([], [])
-        drawing, stretches = self._calling()
-        if not len(stretches := stretches[stretches.times_s(self._axes)[0] > after_s]):
-            return Boxes.of([], [])
-        return self._calls(calls.find_sounds(drawing, stretches, self._axes, self._min_gap_frames), np.inf)
-
-    @property
-    def settled_s(self) -> float:
-        if not self._next:
-            return -np.inf
-        open_from = min([self._settled_frame(), *self._calling()[1].first[:1], *self._squeaks().first[:1]])
-        return self._axes.start_s + self._axes.hop_s * (open_from - 0.5)
-
-    @property
-    def _min_gap_frames(self) -> float:
-        return self._settings.min_gap_s / self._axes.hop_s
-
-    def _draw(self, power: Floats, floor: Floor) -> None:
-        """Show the network the frames that pass the gate, set end to end."""
-        count, held = len(power), len(self._latest)
-        self._tracked = np.concatenate(
-            [self._tracked[-2 * MARGIN_STEPS :], self._gate.find_tracks(power, floor)]
+        return self._calls(
+            calls.find_sounds(self._open_drawing, stretches, self._axes, self._network.linker), np.inf
         )
-        chosen = np.flatnonzero(near(self._tracked)[2 * _MARGIN_FRAMES - held :][: held + count]) - held
-        chosen = chosen[self._next + chosen > self._last_shown]
-        if len(chosen):
-            earlier = self._latest[chosen[chosen < 0]]
-            values = features(power, floor, chosen[len(earlier) :], np.concatenate([self._shown, earlier]))
-            settled = len(self._drawing) - self._unsettled
-            frames = np.concatenate([self._drawing.frames[settled:], self._next + chosen])
-            drawn = Drawing(frames, *self._network.draw(values, len(self._shown) - self._unsettled))
-            self._drawing = Drawing.join([self._drawing[:settled], drawn]) if settled else drawn
-            self._unsettled = min(len(drawn), AHEAD_FRAMES)
-            kept = PAST_FRAMES + self._unsettled
-            self._shown, self._last_shown = values[-kept:].copy(), int(frames[-1])
-        latest = np.arange(max(count - _MARGIN_FRAMES, 0), count)
-        self._latest = features(power, floor, latest, self._latest)[-_MARGIN_FRAMES:]
-        self._next += count
-        if self._last_shown < self._next - _MARGIN_FRAMES - 1:
-            self._unsettled = 0
-
-    def _settled_frame(self) -> int:
-        """Nothing before this frame will change."""
-        return int(self._drawing.frames[-self._unsettled]) if self._unsettled else self._next - _MARGIN_FRAMES
-
-    def _since(self, frame: int) -> Drawing:
-        return self._drawing[int(np.searchsorted(self._drawing.frames, frame)) :]
-
-    def _calling(self) -> tuple[Drawing, Runs]:
-        drawing = by_breaths(self._since(self._calls_from))
-        return drawing, calls.stretches_of_calling(drawing, self._min_gap_frames)
-
-    def _squeaks(self) -> Runs:
-        return calls.stretches_of_squeaking(self._since(self._squeaks_from))
 
     def _finish(self, is_last: bool) -> tuple[calls.Sounds | None, Boxes]:
         """The sounds that nothing to come can change. The drawing is kept only for the others."""
-        settled = self._next if is_last else self._settled_frame()
-        drawing, stretches = self._calling()
+        canvas, axes, min_gap_frames = self._canvas, self._axes, self._settings.min_gap_s / self._axes.hop_s
+        settled = self._next if is_last else canvas.settled_frame
+        drawing = self._open_drawing = by_breaths(canvas.since(self._calls_from))
+        stretches = calls.stretches_of_calling(drawing, min_gap_frames)
         # An alarm call is waited for longer, since it may come back from under a noise.
-        has_alarm = np.count_nonzero(self._since(settled - 2 * HIDDEN_FRAMES).outputs[:, ALARM] > 0) > 100
-        gap_frames = max(self._min_gap_frames, HIDDEN_FRAMES if has_alarm else 0)
+        has_alarm = np.count_nonzero(canvas.since(settled - 2 * HIDDEN_FRAMES).outputs[:, ALARM] > 0) > 100
+        gap_frames = max(min_gap_frames, HIDDEN_FRAMES if has_alarm else 0)
         calling, self._calls_from = _ended(stretches, settled, 0 if is_last else gap_frames)
-        squeaking, self._squeaks_from = _ended(
-            self._squeaks(), settled, 0 if is_last else calls.SQUEAK_GAP_FRAMES
-        )
-        sounds = (
-            calls.find_sounds(drawing, calling, self._axes, self._min_gap_frames) if len(calling) else None
-        )
-        squeaks = (
-            calls.find_squeaks(self._drawing, squeaking, self._axes) if len(squeaking) else Boxes.of([], [])
-        )
-        self._drawing = self._since(min(self._calls_from, self._squeaks_from))
+        self._open = stretches[len(calling) :]
+        sounds = calls.find_sounds(drawing, calling, axes, self._network.linker) if len(calling) else None
+
+        stretches = calls.stretches_of_squeaking(canvas.since(self._squeaks_from))
+        squeaking, self._squeaks_from = _ended(stretches, settled, 0 if is_last else calls.SQUEAK_GAP_FRAMES)
+        squeaks = calls.find_squeaks(canvas.drawing, squeaking, axes) if len(squeaking) else Boxes.of([], [])
+
+        open_from = min(self._calls_from, self._squeaks_from)
+        canvas.forget_before(open_from)
+        self.settled_s = axes.start_s + axes.hop_s * (open_from - 0.5)
         return sounds, squeaks
 
     def _calls(self, sounds: calls.Sounds, end_s: float) -> Boxes:

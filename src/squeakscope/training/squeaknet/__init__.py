@@ -1,7 +1,9 @@
 """Training squeaknet: afresh on simulated scenes, or fine-tuned on a laboratory's marks or review."""
 
 import glob
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,22 +11,23 @@ import numpy as np
 from numpy.random import Generator
 from pydantic import Field
 
+from squeakscope.core.arrays import Bools, Floats
 from squeakscope.core.errors import SettingsError
 from squeakscope.core.settings import Settings
 from squeakscope.core.wording import counted
 from squeakscope.detection.squeaknet.network import Network, load_model
 from squeakscope.dsp.drawing import FRONT_END
 from squeakscope.io.models import Model, audio_record
+from squeakscope.pipeline.executors import local_workers
 from squeakscope.training import Trainer, TrainingJob, torch_tools
-from squeakscope.training.squeaknet import export, marked_audio
+from squeakscope.training.squeaknet import export, linking, marked_audio, scoring
 from squeakscope.training.squeaknet.fitting import fit, gather
 from squeakscope.training.squeaknet.frames import Frames, Marked
-from squeakscope.training.squeaknet.material import everyday_scenes, simulated
+from squeakscope.training.squeaknet.material import EARLY, LATE, simulated
 from squeakscope.training.squeaknet.network import Squeaknet
 from squeakscope.training.squeaknet.real_shapes import trace_clip
 
 _TYPICAL_FRAMES = 20_000
-_SCENES_A_ROUND = 6
 
 
 class SqueaknetTraining(Settings):
@@ -32,7 +35,7 @@ class SqueaknetTraining(Settings):
         None,
         ge=1,
         le=10_000,
-        description="Each adds new material. By default 220 afresh, and 3 to fine-tune.",
+        description="Each adds new material. By default 320 afresh, and 3 to fine-tune.",
     )
     steps: int = Field(200, ge=1, le=1000, description="Steps in a round.")
     learning_rate: float | None = Field(
@@ -55,11 +58,12 @@ def train(job: TrainingJob, settings: SqueaknetTraining) -> Model:
         raise SettingsError(f"clips = {settings.clips!r}: no file matches. Check the pattern.")
     shapes = [parts for path in paths if (parts := trace_clip(path, job.sample_rate))]
     earlier = None if job.calls is None and settings.start_from is None else load_model(settings.start_from)
-    rounds = settings.rounds or (3 if earlier else 220)
+    rounds = settings.rounds or (3 if earlier else 320)
     peak_rate = settings.learning_rate or (0.0005 if earlier else 0.003)
 
     def sources(rng: Generator, is_late: bool = True) -> list[Iterator[Marked]]:
-        return [simulated(rng, shapes, is_late), *([marked_audio.endlessly(rng, learnt)] if learnt else [])]
+        scenes = simulated(rng, shapes, LATE if is_late else EARLY)
+        return [scenes, *([marked_audio.endlessly(rng, learnt)] if learnt else [])]
 
     with torch_tools.seeded(job.seed):
         network = Squeaknet()
@@ -85,10 +89,9 @@ def train(job: TrainingJob, settings: SqueaknetTraining) -> Model:
     job.progress("Checking the network", 0, 1)
     rng = np.random.default_rng([job.seed, 2])
     onnx = export.to_onnx(network, Frames.join([gather(source, _TYPICAL_FRAMES) for source in sources(rng)]))
-    if earlier:
-        score_weights = earlier.arrays["score_weights"]
-    else:
-        score_weights = export.fit_score_weights(onnx, everyday_scenes(rng, _SCENES_A_ROUND * rounds))
+    trained = replace(Network.of(earlier or load_model(None)), drawing=onnx)
+    if not earlier:
+        trained = _with_own_decisions(trained, job, rounds)
     marked = dict.fromkeys(Path(stretch.recording.name) for stretch in learnt)
     training = {
         "seed": job.seed,
@@ -100,9 +103,31 @@ def train(job: TrainingJob, settings: SqueaknetTraining) -> Model:
     }
     about = {"front_end": FRONT_END, "training": training}
     if earlier and learnt:
-        about |= _before_and_after(Network.of(earlier), Network(onnx, score_weights), left_out)
-    arrays = torch_tools.state_to_arrays(network) | {"score_weights": score_weights}
+        about |= _before_and_after(Network.of(earlier), trained, left_out)
+    arrays = (
+        torch_tools.state_to_arrays(network)
+        | trained.linker.arrays()
+        | {"score_weights": trained.score_weights}
+    )
     return Model("detector", "squeaknet", about, {"network": onnx}, arrays)
+
+
+def _with_own_decisions(network: Network, job: TrainingJob, rounds: int) -> Network:
+    """With a linker and score weights that are fitted to what it draws. Each round of training earns a few scenes."""
+
+    def judged(task: str, judge: Callable[[Generator], list[tuple[Floats, Bools]]], stream: int) -> list[Any]:
+        found = []
+        with local_workers() as workers:
+            rngs = (np.random.default_rng([job.seed, stream, number]) for number in range(rounds))
+            for done, more in enumerate(workers.map(judge, rngs)):
+                job.progress(task, done, rounds)
+                found += more
+        return found
+
+    pairs = judged("Learning to part voices", partial(linking.judged_pairs, network), 3)
+    network = replace(network, linker=linking.fit_linker(pairs, job.seed) or network.linker)
+    sounds = judged("Calibrating scores", partial(scoring.judged_sounds, network), 4)
+    return replace(network, score_weights=scoring.fit_score_weights(sounds))
 
 
 def _before_and_after(

@@ -1,29 +1,21 @@
-"""A trained network as a model file: in eight bits, with the weights that make its scores probabilities."""
+"""A trained network as ONNX, in eight bits."""
 
 import logging
-import math
 import tempfile
-from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import onnx
 import torch
 from onnxruntime import quantization
-from sklearn.linear_model import LogisticRegression
 
-from squeakscope.core.arrays import Floats
-from squeakscope.detection.squeaknet.network import EVIDENCE, Network
-from squeakscope.detection.squeaknet.settings import SqueaknetSettings
-from squeakscope.detection.squeaknet.stream import SqueaknetStream
-from squeakscope.dsp.drawing import CELLS, CHANNELS
+from squeakscope.dsp.drawing import CELLS, CHANNELS, LEVELS_A_UNIT
 from squeakscope.training import torch_tools
-from squeakscope.training.squeaknet.frames import Frames, Marked
+from squeakscope.training.squeaknet.frames import Frames
 from squeakscope.training.squeaknet.network import Squeaknet
 
 _PIECE_FRAMES = 512
-# In real cages, a doubtful sound is about this many times likelier to be noise than in simulated ones.
-_REAL_ODDS = 2.5
 
 
 def to_onnx(network: Squeaknet, typical: Frames) -> bytes:
@@ -43,6 +35,8 @@ def to_onnx(network: Squeaknet, typical: Frames) -> bytes:
         def get_next(self) -> dict[str, Any] | None:
             return next(self.pieces, None)
 
+    shown = next(node for node in onnx.load_from_string(exact).graph.node if node.op_type == "Conv").input[0]
+    as_stored = {"scale": np.array(1 / LEVELS_A_UNIT, np.float32), "zero_point": np.array(0, np.uint8)}
     with tempfile.TemporaryDirectory() as folder:
         source, target = Path(folder, "exact.onnx"), Path(folder, "quantised.onnx")
         source.write_bytes(exact)
@@ -58,33 +52,18 @@ def to_onnx(network: Squeaknet, typical: Frames) -> bytes:
                 activation_type=quantization.QuantType.QUInt8,
                 # Weights of seven bits cannot overflow on processors without VNNI instructions.
                 reduce_range=True,
-                extra_options={"CalibMovingAverage": True},
+                extra_options={"CalibMovingAverage": True, "TensorQuantOverrides": {shown: [as_stored]}},
             )
         finally:
             logging.disable(logging.NOTSET)
-        return target.read_bytes()
+        return _taking_bytes(target.read_bytes(), shown)
 
 
-def fit_score_weights(onnx: bytes, scenes: Iterable[Marked]) -> Floats:
-    """A logistic regression of whether each sound that the network finds is a call."""
-    # One made-up sound of each kind keeps the fit defined for a network that has learnt next to nothing.
-    judged = [(np.outer([-1, 1], np.ones(len(EVIDENCE))), np.array([False, True])), *_judged(onnx, scenes)]
-    evidence, is_call = map(np.concatenate, zip(*judged, strict=True))
-    fitted = LogisticRegression(C=1.0, max_iter=1000).fit(evidence[:, 1:], is_call)
-    return np.append(fitted.intercept_ - np.log(_REAL_ODDS), fitted.coef_)
-
-
-def _judged(onnx: bytes, scenes: Iterable[Marked]) -> Iterator[tuple[Floats, Floats]]:
-    network = Network(onnx, np.zeros(len(EVIDENCE)))
-    for scene in scenes:
-        sounds, _ = SqueaknetStream(SqueaknetSettings(), network).take(scene.block, math.inf)
-        if sounds:
-            is_call = np.zeros(len(sounds.boxes), bool)
-            # Each call vouches for the one sound that covers most of it, so that a stray piece counts as false.
-            for call in scene.calls:
-                shared_s = np.minimum(sounds.boxes.end_s, call.end_s) - np.maximum(
-                    sounds.boxes.start_s, call.start_s
-                )
-                shared_s[is_call] = 0
-                is_call[shared_s.argmax()] |= shared_s.max() > 0
-            yield sounds.evidence, is_call
+def _taking_bytes(network: bytes, shown: str) -> bytes:
+    """Without the first step, which would only turn the features back into the bytes that they are kept in."""
+    model = onnx.load_from_string(network)
+    (first,) = (node for node in model.graph.node if shown in node.input)
+    first.CopyFrom(onnx.helper.make_node("Identity", [shown], first.output))
+    model.graph.input[0].type.tensor_type.elem_type = onnx.TensorProto.UINT8
+    del model.graph.value_info[:]
+    return bytes(model.SerializeToString())

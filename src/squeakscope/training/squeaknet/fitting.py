@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
 from squeakscope.core.progress import Progress
-from squeakscope.detection.runs import Runs
+from squeakscope.core.runs import Runs
 from squeakscope.dsp.drawing import ALARM, CELL_BINS, CELLS, TWO_VOICES
 from squeakscope.training import torch_tools
 from squeakscope.training.squeaknet.frames import Frames, Marked

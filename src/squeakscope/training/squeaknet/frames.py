@@ -5,11 +5,10 @@ from dataclasses import dataclass, fields
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from squeakscope.core.arrays import Floats, Ints
 from squeakscope.core.contour import Contour
-from squeakscope.detection.runs import Runs
+from squeakscope.core.runs import Runs
 from squeakscope.detection.squeaknet.gate import Gate, near
 from squeakscope.dsp.block import Block
 from squeakscope.dsp.drawing import (
@@ -17,16 +16,16 @@ from squeakscope.dsp.drawing import (
     FRAME_OUTPUTS,
     HARSH,
     HEARD,
+    LEVELS_A_UNIT,
     SQUEAK,
     TWO_VOICES,
+    Levels,
     features,
     with_partials,
 )
 from squeakscope.dsp.running_floor import RunningFloor
 from squeakscope.dsp.ultrasound import ultrasound_power
 
-LEVELS_A_UNIT = 14
-"""Features are stored as bytes, in steps of 0.3 dB."""
 _MOST_VOICES = 3
 # A silence within a call is heard as part of it up to this length. Longer ones are left to `min_gap_s`.
 _BRIDGED_S = 0.008
@@ -63,7 +62,7 @@ class Marked:
 
 @dataclass(frozen=True)
 class Frames:
-    features: NDArray[np.uint8]
+    features: Levels
     targets: Floats
     """Frames × FRAME_OUTPUTS, from 0 to 1."""
     weights: Floats
@@ -78,7 +77,7 @@ class Frames:
         return type(self)(*(getattr(self, column.name)[rows] for column in fields(self)))
 
     def inputs(self) -> Floats:
-        return with_partials(self.features * np.float32(1 / LEVELS_A_UNIT))
+        return with_partials(self.features) * np.float32(1 / LEVELS_A_UNIT)
 
     @classmethod
     def join(cls, parts: Sequence["Frames"]) -> Self:
@@ -115,7 +114,7 @@ class Frames:
             if not len(inside):
                 continue
             shown[inside] |= shown[inside].any()
-            hz = _course_hz(call.contour, times_s[inside])
+            hz = course_hz(call.contour, times_s[inside])
             if call.harshness is None:
                 weights[inside, HARSH] = weights[inside, TWO_VOICES] = 0
                 weights[inside, -1] *= 0.3 * np.isfinite(hz)
@@ -149,11 +148,11 @@ class Frames:
         for span in marked.unknown:
             weights[covered(*span) > 0] = 0
         frames = np.flatnonzero(shown)
-        values = np.minimum(features(power.values, floor, frames) * LEVELS_A_UNIT + 0.5, 255).astype(np.uint8)
+        values = features(power.values, floor, frames)
         return cls(values, targets[frames], weights[frames], fundamentals[frames])
 
 
-def _course_hz(contour: Contour, times_s: Floats) -> Floats:
+def course_hz(contour: Contour, times_s: Floats) -> Floats:
     """The contour at some times: NaN in its silences, and never halfway through a jump."""
     if not len(contour):
         return np.full(len(times_s), np.nan)

@@ -27,23 +27,25 @@ _RATES = {
     200_000: 0.04,
     256_000: 0.04,
 }
-# How often each kind of scene is drawn: at first, and late in training, when the rare and hard ones gain most.
+# How often each kind of scene is drawn: at first; late in training, when the rare and hard ones gain most; and for
+# the linker, which wants calls with two lines, whether from two animals or from one.
+EARLY, LATE, CROWDED = range(3)
 _KINDS = {
-    "calls": (0.32, 0.21),
-    "noise": (0.19, 0.17),
-    "pair": (0.16, 0.2),
-    "alarms": (0.05, 0.09),
-    "masked": (0.07, 0.06),
-    "overloaded": (0.06, 0.07),
-    "clean": (0.07, 0.08),
-    "cut": (0.05, 0.06),
-    "gated": (0.03, 0.02),
-    "breaths": (0, 0.04),
+    "calls": (0.3, 0.22, 0.3),
+    "noise": (0.19, 0.15, 0),
+    "pair": (0.17, 0.21, 0.4),
+    "alarms": (0.05, 0.08, 0.14),
+    "masked": (0.07, 0.06, 0.04),
+    "overloaded": (0.07, 0.08, 0.08),
+    "clean": (0.07, 0.08, 0.04),
+    "cut": (0.05, 0.06, 0),
+    "gated": (0.03, 0.02, 0),
+    "breaths": (0, 0.04, 0),
 }
 _ALARMS_AND_OTHERS = ("22khz", "fl", "fl", "oc", "oc", "mc", "tr", "sh")
 
 
-def simulated(rng: Generator, real_shapes: RealShapes = (), is_late: bool = True) -> Iterator[Marked]:
+def simulated(rng: Generator, real_shapes: RealShapes = (), mix: int = LATE) -> Iterator[Marked]:
     """Scenes without end, of every voice, rate and condition."""
 
     def scene(least_db: float | None = None, **settings: Any) -> Marked:
@@ -61,7 +63,7 @@ def simulated(rng: Generator, real_shapes: RealShapes = (), is_late: bool = True
         return _marked_scene(SceneSettings.parse(usual | settings), rng, real_shapes)
 
     while True:
-        match rng.choice(list(_KINDS), p=[shares[is_late] for shares in _KINDS.values()]):
+        match rng.choice(list(_KINDS), p=[shares[mix] for shares in _KINDS.values()]):
             case "noise":
                 yield scene(calls_per_s=0, conditions="harsh", duration_s=3)
             case "pair":

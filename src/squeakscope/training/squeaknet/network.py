@@ -2,12 +2,13 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import conv2d, interpolate, max_pool2d, relu
+from torch.nn.functional import conv2d, max_pool2d, relu, relu_
 
 from squeakscope.dsp.drawing import CELL_BINS, CELLS, CHANNELS, FRAME_OUTPUTS
 
 _WIDE, _NARROW, _CONTEXT = 32, 16, 64
 _COARSE_CELLS, _FINE_CELLS = 15, 30
+_ABREAST = 4
 
 # Time, then frequency.
 Pair = tuple[int, int]
@@ -42,7 +43,7 @@ class Squeaknet(nn.Module):
         self.fine = _conv(_NARROW, _WIDE, (3, 4), (1, 2))
         self.coarse = _conv(_WIDE, _WIDE, (3, 4), (2, 2))
         self.wide = _conv(_WIDE, _WIDE, (3, 3), gap=2)
-        self.spectrum = nn.Conv2d(_WIDE, _CONTEXT, (1, _COARSE_CELLS))
+        self.spectrum = nn.Conv2d(_WIDE * _COARSE_CELLS, _CONTEXT, 1)
         self.strongest = nn.Conv2d(_WIDE, _CONTEXT, 1)
         self.ahead = nn.ModuleList(_along(gap) for gap in (1, 3))
         self.past = nn.ModuleList(_along(gap, ahead=False) for gap in (3, 8))
@@ -69,32 +70,45 @@ class Squeaknet(nn.Module):
     def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
         batch = features.shape[0]
         cells = features.permute(0, 3, 1, 2)
-        fine = relu(self.fine(relu(self.squeeze(relu(self.ridges(cells))))))
-        coarse = relu(self.coarse(fine))
-        coarse = relu(coarse + self.wide(coarse))
+        fine = relu_(self.fine(relu_(self.squeeze(relu_(self.ridges(cells))))))
+        coarse = relu_(self.coarse(fine))
+        coarse = relu_(coarse + self.wide(coarse))
 
-        along = relu(self.spectrum(coarse) + self.strongest(max_pool2d(coarse, (1, _COARSE_CELLS))))
+        spectra = coarse.permute(0, 2, 3, 1).reshape(batch, -1, 1, _WIDE * _COARSE_CELLS).permute(0, 3, 1, 2)
+        along = relu(self.spectrum(spectra) + self.strongest(max_pool2d(coarse, (1, _COARSE_CELLS))))
         for layer in self.ahead:
             along = along + relu(layer(along))
         for layer in self.past:
             along = along + relu(layer(along))[:, :, : -layer.padding[0]]
         spread = self.spread(along).permute(0, 2, 3, 1).reshape(batch, -1, _COARSE_CELLS, _WIDE)
-        coarse = relu(coarse + spread.permute(0, 3, 1, 2))
-        coarse = relu(coarse + self.informed(coarse))
+        coarse = relu_(coarse + spread.permute(0, 3, 1, 2))
+        coarse = relu_(coarse + self.informed(coarse))
 
         drawn = self._joined(coarse, fine)
-        drawn = relu(drawn + self.drawing(drawn))
+        drawn = relu_(drawn + self.drawing(drawn))
 
-        slow = torch.cat([along, max_pool2d(coarse, (1, _COARSE_CELLS))], 1)
-        quick = [max_pool2d(drawn, (1, _FINE_CELLS)), conv2d(drawn, self.mean)]
-        along = relu(self.summary(torch.cat([interpolate(slow, scale_factor=(2.0, 1.0)), *quick], 1)))
+        slow = torch.cat([along, max_pool2d(coarse, (1, _COARSE_CELLS))], 1).permute(0, 2, 3, 1)
+        slow = torch.cat([slow, slow], 3).reshape(batch, -1, 1, _CONTEXT + _WIDE).permute(0, 3, 1, 2)
+        mean = drawn.mean(3, keepdim=True) if self.training else conv2d(drawn, self.mean)
+        quick = [max_pool2d(drawn, (1, _FINE_CELLS)), mean]
+        along = relu(self.summary(torch.cat([slow, *quick], 1)))
         for layer in self.edges:
             along = along + relu(layer(along))
 
         # Each step of the last layers speaks for two frames, and each position for two cells.
         frames = self.frames(along).permute(0, 2, 3, 1).reshape(batch, -1, FRAME_OUTPUTS)
-        pairs = self.cells(drawn).permute(0, 2, 3, 1).reshape(batch, -1, _FINE_CELLS, 2, 2)
+        pairs = self._cells(drawn).permute(0, 2, 3, 1).reshape(batch, -1, _FINE_CELLS, 2, 2)
         return frames, pairs.transpose(2, 3).reshape(batch, -1, CELLS)
+
+    def _cells(self, drawn: Tensor) -> Tensor:
+        """In eight bits a layer with four outputs is slow, so it is run on several positions side by side."""
+        if self.training:
+            return self.cells.forward(drawn)
+        rows = (
+            drawn.permute(0, 2, 3, 1).reshape(drawn.shape[0], -1, 1, _ABREAST * _NARROW).permute(0, 3, 1, 2)
+        )
+        weight = torch.eye(_ABREAST)[:, None, :, None] * self.cells.weight[None, :, None, :, 0, 0]
+        return conv2d(rows, weight.reshape(-1, _ABREAST * _NARROW, 1, 1), self.cells.bias.repeat(_ABREAST))
 
     def _joined(self, coarse: Tensor, fine: Tensor) -> Tensor:
         """The coarse layer, doubled both ways, added to the fine one. Resizing would cost a tenth of all."""
@@ -102,4 +116,4 @@ class Squeaknet(nn.Module):
         doubled = conv2d(coarse, self.rising.weight.repeat(2, 1, 1, 1), self.rising.bias.repeat(2))
         above = doubled.permute(0, 2, 3, 1).reshape(batch, -1, 1, width)
         beside = self.across(fine).permute(0, 2, 3, 1).reshape(batch, -1, 2, width)
-        return relu(above + beside).reshape(batch, -1, _FINE_CELLS, _NARROW).permute(0, 3, 1, 2)
+        return relu_(above + beside).reshape(batch, -1, _FINE_CELLS, _NARROW).permute(0, 3, 1, 2)

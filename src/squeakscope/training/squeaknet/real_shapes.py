@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from squeakscope.detection.runs import Runs
+from squeakscope.core.runs import Runs
 from squeakscope.dsp.block import Block
 from squeakscope.dsp.stft import Stft
 from squeakscope.io.audio import open_recording
