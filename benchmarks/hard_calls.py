@@ -1,4 +1,4 @@
-"""The default detector on the hardest simulated calls, from generators that it never learnt from.
+"""The default detector on the hardest calls, from generators and clips that it never learnt from.
 
 python -m benchmarks.hard_calls [MODEL]
 """
@@ -7,14 +7,18 @@ import sys
 
 import numpy as np
 import pandas as pd
+import soundfile
 
 import squeakscope
-from benchmarks.accuracy import held_out_scene
-from benchmarks.common import print_table
+from benchmarks.accuracy import RATE, held_out_scene
+from benchmarks.common import DATA, print_table
+from squeakscope.core.recording import ArrayRecording
 from squeakscope.evaluation.detection import score_detection
 
 # Calls that share less time than this merely touch.
 OVERLAP_S = 0.01
+# Calls nearer than the default `min_gap_s` are one call, unless something shows two animals.
+APART_S = 0.02
 
 
 def detected(options, scenes, **settings):
@@ -38,24 +42,39 @@ def own_rows(truth, found):
 def overlapping_pairs(options, scenes=30):
     for voice in ("mouse", "rat"):
         for conditions in ("clean", "typical"):
-            parted, extra, calls = [], 0, 0
+            parted, is_alone, extra, calls = [], [], 0, 0
             settings = {"animals": 2, "calls_per_s": 6, "snr_db": (18, 40)}
             for scene, found in detected(options, scenes, voice=voice, conditions=conditions, **settings):
                 start_s, end_s = (scene.calls[name].to_numpy() for name in ("start_s", "end_s"))
                 shared_s = np.minimum(end_s[:, None], end_s) - np.maximum(start_s[:, None], start_s)
                 rows = own_rows(scene.calls, found)
-                parted += [
-                    min(rows[[one, other]]) >= 0
-                    for one, other in np.argwhere(np.triu(shared_s, 1) > OVERLAP_S)
-                ]
+                for pair in np.argwhere(np.triu(shared_s, 1) > OVERLAP_S):
+                    parted.append(min(rows[pair]) >= 0)
+                    is_alone.append((shared_s[pair] > -APART_S).any(axis=0).sum() == 2)
                 extra, calls = extra + len(found) - (rows >= 0).sum(), calls + len(rows)
             yield {
                 "Animals": f"Two {'mice' if voice == 'mouse' else 'rats'}",
                 "Cage": conditions,
                 "Overlapping pairs": len(parted),
                 "Parted": np.mean(parted),
+                "Pairs with no third call near": sum(is_alone),
+                "Of those, parted": np.mean(parted, where=is_alone),
                 "Extra rows a call": extra / calls,
             }
+
+
+def real_pairs(options):
+    """The number of rows for each sum of two real rat calls, of which the second starts halfway through the first."""
+    paths = sorted((DATA / "rat-clips").glob("rat_*[13579].wav"))
+    clips, rng = [soundfile.read(path)[0] for path in paths], np.random.default_rng(0)
+    counts = []
+    for one, other in rng.choice(len(clips), (200, 2)):
+        if one != other:
+            sound = rng.normal(0, 0.002, RATE)
+            for clip, start in ((clips[one], RATE // 2), (clips[other], (RATE + len(clips[one])) // 2)):
+                sound[start : start + len(clip)] += clip * rng.uniform(0.004, 0.008) / clip.std()
+            counts.append(len(squeakscope.detect(ArrayRecording(sound, RATE), jobs=1, **options)))
+    return np.array(counts)
 
 
 def harsh_calls(detectors, scenes=25):
@@ -99,6 +118,9 @@ def trills(options, scenes=15):
 def main(model=None):
     options = {"model": model}
     print_table("Two animals that call heedless of each other", list(overlapping_pairs(options)))
+    counts = real_pairs(options)
+    shares = {"One row": np.mean(counts < 2), "Two": np.mean(counts == 2), "More": np.mean(counts > 2)}
+    print_table("Real rat calls laid over each other", [{"Pairs": len(counts), **shares}])
     print_table(
         "Harsh mouse calls", list(harsh_calls({"squeaknet": options, "usvseg": {"method": "usvseg"}}))
     )

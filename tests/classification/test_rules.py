@@ -50,6 +50,20 @@ def test_trills_of_any_pace(period_ms, depth_khz):
     assert label(measure_course(trill(5 * period_ms, 65, depth_khz, period_ms), species="rat")) == "tr"
 
 
+@pytest.mark.parametrize(("depth_khz", "expected"), [(0, "fl"), (0.75, "oc"), (1.6, "tr")])
+def test_a_ripple_is_not_flat_even_where_it_is_too_shallow_for_a_trill(depth_khz, expected):
+    time_ms = np.arange(0, 60, 0.25)
+    khz = 52 + 3 * np.sin(np.pi * time_ms / 100) + depth_khz / 2 * np.sin(2 * np.pi * time_ms / 10)
+    course = through(*zip(time_ms, khz, strict=True))
+    assert label(measure_course(course, species="rat")) == expected
+
+
+def test_a_call_on_the_border_of_two_types_is_unsure():
+    batches = [measure_course(through((0, 60), (40, 60 + rise))) for rise in np.arange(4, 7, 0.04)]
+    assert {label(batch) for batch in batches} == {"f", "unsure", "up"}
+    assert {label(batch, min_lead=0) for batch in batches} == {"f", "up"}
+
+
 def test_a_pause_makes_two_syllables():
     syllable = through((0, 52), (20, 53))
     samples = whistle(syllable) + whistle(syllable, start_s=START_S + 0.028) + noise()

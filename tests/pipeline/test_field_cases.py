@@ -14,9 +14,9 @@ def times(calls):
     return calls[["start_s", "end_s"]].to_numpy()
 
 
-@pytest.mark.parametrize("start_s", [2.0, 7.1, 9.99, 10.01, 27.1, 29.99, 30.01])
+@pytest.mark.parametrize("start_s", [2.0, 7.1, 9.99, 10.01, 57.1, 59.99, 60.01])
 def test_long_and_short_calls_are_whole_wherever_block_borders_fall(start_s):
-    sound = add_sweep(noise(40), start_s, 3, 23_000, 21_500)
+    sound = add_sweep(noise(70), start_s, 3, 23_000, 21_500)
     expected = [(start_s, start_s + 3)]
     for short_s in (start_s - 0.5, start_s + 3.3):
         add_sweep(sound, short_s, 0.02, 52_000, 58_000)
@@ -26,9 +26,9 @@ def test_long_and_short_calls_are_whole_wherever_block_borders_fall(start_s):
     assert list(calls["band"]) == ["high", "low", "high"]
 
 
-@pytest.mark.parametrize("start_s", [9.99, 10.14, 29.975, 29.99, 30.0])
+@pytest.mark.parametrize("start_s", [9.99, 10.14, 59.975, 59.99, 60.0])
 def test_a_short_call_on_a_block_border_is_found_once(start_s):
-    calls = detect(recording(add_sweep(noise(40), start_s, 0.025, 60_000, 75_000)))
+    calls = detect(recording(add_sweep(noise(70), start_s, 0.025, 60_000, 75_000)))
     assert times(calls) == pytest.approx(np.array([[start_s, start_s + 0.025]]), abs=0.0015)
 
 
@@ -56,6 +56,20 @@ def test_two_animals_at_once_get_a_row_each():
     assert list(calls["mean_hz"]) == pytest.approx([54_000, 78_000, 65_000], abs=400)
     assert list(calls["overlaps"]) == [1, 1, 0]
     assert list(calls["flags"]) == ["overlap", "overlap", ""]
+
+
+def test_two_calls_that_cross_keep_their_own_courses():
+    sound = add_sweep(add_sweep(noise(1), 0.3, 0.08, 50_000, 80_000), 0.31, 0.06, 78_000, 52_000, 0.008)
+    calls = detect(recording(sound))
+    assert times(calls) == pytest.approx(np.array([[0.3, 0.38], [0.31, 0.37]]), abs=0.003)
+    assert list(calls["slope_hz_per_s"]) == pytest.approx([375_000, -433_000], rel=0.05)
+
+
+def test_a_jump_whose_two_sides_overlap_for_a_moment_is_one_call():
+    sound = add_sweep(add_sweep(noise(1), 0.3, 0.036, 72_000, 76_000), 0.33, 0.04, 55_000, 58_000)
+    calls = detect(recording(sound))
+    assert times(calls) == pytest.approx(np.array([[0.3, 0.37]]), abs=0.003)
+    assert list(calls["jumps"]) == [1]
 
 
 def test_a_whistle_that_breaks_into_noise_is_one_harsh_call():

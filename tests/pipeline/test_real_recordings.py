@@ -3,6 +3,7 @@
 import pytest
 
 from benchmarks.accuracy import rat_marks
+from benchmarks.hard_calls import real_pairs
 from squeakscope import detect
 from squeakscope.evaluation.detection import score_detection
 from squeakscope.io.tables import load_calls
@@ -34,3 +35,15 @@ def test_real_rat_calls_give_a_row_each_and_cage_noises_seldom_any():
     marks = rat_marks({})
     assert (marks.loc[marks["is_call"], "rows"] == 1).mean() >= 0.99
     assert (marks.loc[~marks["is_call"], "rows"] > 0).mean() <= 0.04
+
+
+def test_a_knock_that_overloads_the_recorder_does_not_draw_a_calls_contour_down(data):
+    clipped = detect(data / "mouse-labelled").query("flags.str.contains('clipped')")
+    assert len(clipped) >= 10
+    assert clipped["min_hz"].min() > 25_000
+    assert clipped["jumps"].max() <= 5
+
+
+@pytest.mark.usefixtures("data")
+def test_most_real_calls_that_are_laid_over_each_other_get_two_rows():
+    assert (real_pairs({}) == 2).mean() >= 0.7

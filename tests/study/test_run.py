@@ -1,6 +1,7 @@
 import os
 import shutil
 import sys
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -229,7 +230,8 @@ def test_channels_of_different_animals_are_never_merged(tmp_path, whistles):
 
 def test_unmatched_rows_and_files_are_named(study, tmp_path, monkeypatch):
     monkeypatch.undo()
-    sheet = tmp_path / "sheet.csv"
+    monkeypatch.chdir(tmp_path)
+    sheet = Path("sheet.csv")
     sheet.write_text("Recording;Animal\nA;007\nb.wav;008\nb1.wav;009\n")
     result = again(study, sheet=sheet)
     assert result.done == 0

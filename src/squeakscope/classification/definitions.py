@@ -107,7 +107,7 @@ def _rat(call: Shapes, limits: Limits) -> Table:
         ("trc", trills & call.over("beside_trill_s", 0.010)),
         ("tr", trills),
         ("mc", call.over("step_hz", 0.55 * limits.jump_hz) | call.over("pause_s", 0.004)),
-        ("oc", call.over("body_hz", limits.swing_hz)),
+        ("oc", call.over("body_hz", limits.swing_hz) | call.over("trill_hz", limits.trill_hz / 2)),
         ("fl", True),
     ]
 

@@ -29,7 +29,7 @@ class RulesSettings(Settings):
     scheme: Scheme | None = Field(None, description="Whose definitions to use; by default the species' own.")
     swing_hz: float = Field(SWING_HZ, gt=0, description="A rise or fall must exceed this to count.")
     jump_hz: float = Field(JUMP_HZ, gt=0, description="The least step in frequency that is a jump.")
-    trill_hz: float = Field(1500.0, gt=0, description="The least depth of a trill in the rat scheme.")
+    trill_hz: float = Field(1000.0, gt=0, description="The least depth of a trill in the rat scheme.")
     harmonic_fraction: float = Field(
         0.15,
         gt=0,
@@ -39,8 +39,13 @@ class RulesSettings(Settings):
     harsh_fraction: float = Field(
         0.3, gt=0, le=1, description="A mouse call is harsh from this share of it up."
     )
-    min_score: float = Field(0.35, ge=0, le=1, description="A call is unsure if no type is this probable.")
-    min_snr_db: float = Field(5.0, description="A call that is fainter than this is unsure.")
+    min_lead: float = Field(
+        0.1,
+        ge=0,
+        le=1,
+        description="A call is unsure unless its type is this much more probable than any other.",
+    )
+    min_snr_db: float = Field(9.0, description="A call that is fainter than this is unsure.")
     network: bool = Field(
         True,
         description="Let a network allow for errors of tracing, rather than take the contour at its word.",
@@ -75,7 +80,8 @@ def type_contours(
         is_short = np.array([name in _SHORT_TYPES for name in types])[best]
         is_sliver = is_short & (columns["duration_s"][rows] > _LONGEST_SHORT_BOX_S)
         scores[rows] = np.where(is_sliver, 0, chances[np.arange(len(rows)), best])
-        is_sure = ~is_sliver & (with_kin.max(axis=1) >= settings.min_score)
+        rival = (with_kin * (1 - _kinship(tuple(types))[best])).max(axis=1)
+        is_sure = ~is_sliver & (with_kin.max(axis=1) - rival >= settings.min_lead)
         labels[rows] = np.where(is_sure, np.array(types, object)[best], UNSURE)
     return with_low_types(Labels(labels.tolist(), scores, scheme), columns, traced)
 

@@ -141,7 +141,7 @@ def _fill_cells(
             a, b, c, d = word & 255, word >> 8 & 255, word >> 16 & 255, word >> 24
             strongest[cell] = 16 * cell + 4 * (2 + (d > c) if max(c, d) > max(a, b) else 0 + (b > a))
         for cell in range(CELLS):
-            at, partials = strongest[cell], 0
+            at, partials = strongest[cell], np.int64(0)
             for i in range(4):
                 partials |= np.int64(pairs[partial_bins[np.uint32(at + i)]]) << 8 * i
             target[2 * cell], target[2 * cell + 1] = words[cell], partials

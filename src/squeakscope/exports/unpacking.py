@@ -37,6 +37,8 @@ from squeakscope.study.snapshot import restore_snapshot
 MAX_UNPACKED_BYTES = 4 << 30
 """About two million calls with their contours."""
 _MAX_JSON_BYTES = 256 << 20
+# From version 3.1, pandas always reads floats exactly, and is retiring the option.
+_EXACT_FLOATS = {"float_precision": "round_trip"} if pd.__version__ < "3.1" else {}
 _DTYPES = {"number": float, "integer": "Int64", "boolean": "boolean", "string": object}
 _POINTS = {"call_id": np.int64, "time_s": float, "frequency_hz": np.float32, "level_db": np.float32}
 _DAMAGE = (
@@ -104,7 +106,7 @@ def _snapshot(archive: zipfile.ZipFile, path: Path) -> dict[str, Any]:
 def _read_calls(archive: zipfile.ZipFile, name: str) -> pd.DataFrame:
     (resource,) = (one for one in json.loads(archive.read(PACKAGE))["resources"] if one["path"] == name)
     dtypes = {one["name"]: _DTYPES[one["type"]] for one in resource["schema"]["fields"]}
-    options = {"keep_default_na": False, "na_values": [""], "float_precision": "round_trip"}
+    options = {"keep_default_na": False, "na_values": [""]} | _EXACT_FLOATS
     table = pd.read_csv(archive.open(name), header=0, names=list(dtypes), dtype=dtypes, **options)
     for heading, column in table.items():
         if column.dtype == object:

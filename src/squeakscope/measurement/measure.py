@@ -11,7 +11,7 @@ from squeakscope.core.contour import Contour, Track
 from squeakscope.core.schemes import BAND_LIMIT_HZ, band_of
 from squeakscope.dsp.block import Block
 from squeakscope.measurement.checks import count_extremes
-from squeakscope.measurement.refining import on_overloading_line, refine
+from squeakscope.measurement.refining import refine
 from squeakscope.measurement.summary import summarise
 from squeakscope.measurement.tracing import trace_box
 
@@ -84,8 +84,6 @@ def _examine(
         track = trace_box(block, start_s, end_s, *band_hz)
     if not len(track.time_s):
         return None, ["no_contour", *flags]
-    if is_clipped and not track.overlaps:
-        track = on_overloading_line(block, track)
     if track.time_s[0] < _EDGE_S or track.time_s[-1] > block.recording.duration_s - _EDGE_S:
         flags.append("cut")
     return track, [*flags, "overlap"] if track.overlaps else flags

@@ -125,7 +125,7 @@ def _find_peaks(logits: Floats, keys: Ints, cells: Floats, totals: Floats) -> No
             if best < 64:
                 break
             total = moment = np.float32(0)
-            for i in range(max((best & 63) - 1, 0), min((best & 63) + 2, CELLS)):
+            for i in range(max(int(best & 63) - 1, 0), min(int(best & 63) + 2, CELLS)):
                 share = np.float32((keys[i] >= 64) / (1 + np.exp(-logit[i])))
                 total, moment, keys[i] = total + share, moment + share * np.float32(i), 0
             cells[row, peak], totals[row, peak] = moment / total, total

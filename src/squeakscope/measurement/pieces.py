@@ -36,6 +36,8 @@ class Pairs:
     """By their starts."""
     gap_frames: Ints
     """Negative where they sound at once."""
+    breath_frames: Floats
+    """Between two pieces of alarm call, the frames in which none sounds. NaN for any other pair."""
     evidence: Floats
 
 
@@ -116,8 +118,11 @@ class Pieces:
             least[1, b],
         ]
         meanwhile = self._meanwhile(drawing, np.minimum(*ends), np.maximum(*ends))
+        alarming = np.append(0, np.cumsum(drawing.outputs[:, ALARM] > 0))
+        are_alarms = (np.minimum(own[a, _IS_ALARM], own[b, _IS_ALARM]) > 0.5) & (gap >= 0)
+        breath = np.where(are_alarms, gap - alarming[ends[1]] + alarming[ends[0]], np.nan)
         return Pairs(
-            a, b, gap, np.hstack([own[a], own[b], np.arcsinh(unlike).T, meanwhile], dtype=np.float32)
+            a, b, gap, breath, np.hstack([own[a], own[b], np.arcsinh(unlike).T, meanwhile], dtype=np.float32)
         )
 
     def _described(self, drawing: Drawing, stretch_of_row: Ints) -> Floats:
@@ -175,6 +180,6 @@ class Pieces:
         totals = totals[:, stop] - totals[:, first]
         means, squares = np.split(totals[1:7] / np.maximum(totals[0], 1), 2)
         spreads = np.arcsinh(100 * np.sqrt(np.maximum(squares - means**2, 0)))
-        from_partial = np.abs(means[2] - np.log([[1.5], [2], [3]])).min(axis=0)
+        from_partial = np.abs(means[2] - np.log([1.5, 2, 3])[:, None]).min(axis=0)
         shares = totals[7:] / np.maximum(stop - first, 1)
         return np.vstack([spreads, means[2], np.arcsinh(100 * from_partial), shares, np.log1p(totals[7])]).T

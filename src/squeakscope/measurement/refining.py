@@ -1,7 +1,7 @@
 """From tracks to contours: the exact frequency of each point, and the power at and around it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 
 import numpy as np
 
@@ -49,24 +49,6 @@ class Refined:
             )
         kept = Refined(*(getattr(self, column.name)[keep] for column in fields(self)))
         return kept, np.add.reduceat(keep, stop - counts, dtype=np.int64)
-
-
-def on_overloading_line(block: Block, track: Track) -> Track:
-    """A clipped call's track, on the line that reaches full scale wherever one does. The others are its products."""
-    power = block.shared(ultrasound_power)
-    frames = _frames_at(power, track.time_s)
-    spectra = power.values[frames]
-    strongest = spectra.max(axis=1, initial=0)
-    is_full = strongest > 0.1 * _full_scale(block)
-    hz = np.where(is_full, power.frequencies_hz[spectra.argmax(axis=1)], track.frequency_hz)
-    halves = ((hz / 2 - power.low_hz) / power.bin_hz + 0.5).astype(np.int64).clip(0, spectra.shape[1] - 1)
-    has_half = spectra[np.arange(len(frames)), halves] > 0.03 * strongest
-    is_harmonic = has_half & (np.abs(hz / track.frequency_hz - 2) < 0.06)
-    return replace(
-        track,
-        frequency_hz=np.where(is_harmonic, track.frequency_hz, hz),
-        harshness=track.harshness * ~is_full,
-    )
 
 
 def _frames_at(power: Spectrogram, time_s: Floats) -> Ints:

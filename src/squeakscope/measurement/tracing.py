@@ -14,6 +14,7 @@ from squeakscope.measurement.paths import SURE, Peaks, Points, cell_hz
 from squeakscope.measurement.voices import Linker, are_several, hears_two, may_hold_several, part_voices
 
 _SLACK_HZ = 3000
+_MIN_GAP_FRAMES = 100
 # Someone has said that the box holds a call, so a fainter sign of it than usual will do.
 _FAINTEST = 0.06
 _LEAST_OWN = 8
@@ -41,9 +42,8 @@ def trace_box(block: Block, start_s: float, end_s: float, low_hz: float, high_hz
     if overlaps and not is_own.all() and probability(drawing.cells[:, inside[0] & is_own]).sum() > _LEAST_OWN:
         allowed &= is_own
     elif may_hold_several(drawing.outputs).sum() >= 1:
-        voices = part_voices(
-            drawing, Peaks.of(drawing), np.zeros(len(drawing), np.int64), Linker.of(model.arrays)
-        )
+        stretch = np.zeros(len(drawing), np.int64)
+        voices = part_voices(drawing, Peaks.of(drawing), stretch, Linker.of(model.arrays), _MIN_GAP_FRAMES)
     if are_several(voices, drawing):
         fit = (inside[0] + 0.01 * allowed) * (is_own + 0.05)
         points = max(voices, key=lambda voice: fit[np.rint(voice.cells).astype(int)] @ voice.shares)

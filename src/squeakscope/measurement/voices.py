@@ -14,7 +14,7 @@ from squeakscope.measurement.paths import Peaks, Points
 from squeakscope.measurement.pieces import Pieces
 
 _TWO_FRAMES, _MAY_BE_TWO_LOGIT, _TWO_LOGIT = 4, 1.4, 1.4
-_LEAST_POINTS = 5
+_LEAST_POINTS, _CERTAIN = 5, 10.0
 # A real animal's call has a second line more often than a simulated one, so such a line must be likelier another's.
 _SECOND_LINE_LOG_ODDS = 0.0
 
@@ -51,13 +51,18 @@ def hears_two(outputs: Floats) -> Floats:
     return ((outputs[:, TWO_VOICES] > _TWO_LOGIT) & (outputs[:, ALARM] < 0)) / 9.5
 
 
-def part_voices(drawing: Drawing, peaks: Peaks, stretch_of_row: Ints, linker: Linker) -> list[Points]:
+def part_voices(
+    drawing: Drawing, peaks: Peaks, stretch_of_row: Ints, linker: Linker, min_gap_frames: float
+) -> list[Points]:
     """The points of each call in some stretches of calling, in order of their starts."""
     pieces = Pieces.of(drawing, peaks)
     if not len(pieces):
         return []
     pairs = pieces.pairs(drawing, stretch_of_row)
     log_odds = linker.log_odds(pairs.evidence) + _SECOND_LINE_LOG_ODDS * (pairs.gap_frames < 0)
+    # An alarm call lasts for as long as a breath does, whatever else sounds meanwhile.
+    log_odds[pairs.breath_frames < min_gap_frames] = _CERTAIN
+    log_odds[pairs.breath_frames >= min_gap_frames] = -_CERTAIN
     # Squared, so that one clear pair outweighs many doubtful ones.
     call_of_piece = _gathered(len(pieces), pairs.earlier, pairs.later, log_odds * np.abs(log_odds))
     # Where a call has two lines at once, the likelier path stands for it.

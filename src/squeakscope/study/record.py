@@ -322,7 +322,10 @@ class Record:
             db.set_setting("sheet", stored)
             db.set_setting("sheet_file", places)
             db.set_setting(_SHEET_SEEN, seen)
-        self.remember(SHEET_READING, sheet.attrs.get("reading") if isinstance(sheet, pd.DataFrame) else None)
+        reading = sheet.attrs.get("reading") if isinstance(sheet, pd.DataFrame) else None
+        # Without its folder, so that the same sheet is no change however its path was spelt.
+        names = [PureWindowsPath(path).name for path in reading["files"]] if reading else []
+        self.remember(SHEET_READING, reading and reading | {"files": names})
 
     def begin_run(self, kind: str, recipe: Recipe, inputs: Mapping[str, str] | None = None) -> int:
         """Record a `run` or an `import`, with the checksums of its models or tables, and return its id."""

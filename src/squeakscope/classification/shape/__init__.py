@@ -15,6 +15,7 @@ import numpy as np
 from squeakscope.core.arrays import Bools, Floats
 
 _HZ = tuple(1000 * khz for khz in (0.7, 1, 1.5, 2.2, 3, 4, 5, 6.25, 8, 10, 12.5, 17, 25, 40))
+_RIPPLES = tuple(1000 * khz for khz in (0.35, 0.5, 0.7, 1, 1.25, 1.5, 2.2, 3, 4, 5, 7, 10, 15, 25))
 _SECONDS = tuple(ms / 1000 for ms in (2, 3, 4, 5, 6.5, 8, 10, 12, 15, 20, 30, 50, 100, 200))
 _SLOPES = tuple(40 * hz for hz in _HZ)
 _SHARES = (0.01, 0.02, 0.04, 0.07, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.75, 0.9)
@@ -52,7 +53,7 @@ TRACED = {
     "slope_hz_per_s": Quantity(_SLOPES, 5),
     "ends_higher": Quantity(_SHARES, 6),
     # The least of five fast swings in a row, and the longest stretch before or after such swings.
-    "trill_hz": Quantity(_HZ, 7),
+    "trill_hz": Quantity(_RIPPLES, 7),
     "beside_trill_s": Quantity(_SECONDS, 8),
 }
 """What is estimated from the contour."""

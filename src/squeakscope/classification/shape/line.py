@@ -19,9 +19,9 @@ _TRILL_SWINGS = 5
 _LONGEST_TRILL_SWING_S = 0.012
 # A trill goes on for as long as its swings keep this share of their depth.
 _FADING_TRILL = 0.4
-# The ramp under a trill is the median slope over about one cycle, which a hook at the end does not move.
-_TREND_S = 0.01
-_LEAST_SWING_HZ = 300.0
+# The ramp under a trill is its slope over about two cycles, less the stretches that are as steep as a hook.
+_TREND_S, _HOOK_HZ_PER_S = 0.025, 1.2e6
+_LEAST_SWING_HZ = 200.0
 _FRAME_S = 0.001
 
 # The time and the frequency of each point at which a line begins, turns or ends.
@@ -46,9 +46,7 @@ def line_shape(time_s: Floats, hz: Floats, point_s: float = _FRAME_S) -> dict[st
     body = hz[(time_s >= hook_s - point_s / 2) & (time_s <= time_s[-1] - hook_s + point_s / 2)]
     net_hz = float(hz[-1] - hz[0])
     # A shallow trill on a steep ramp never falls, so it is also sought once the ramp is taken away.
-    lag = min(round(_TREND_S / point_s), len(hz) // 2)
-    slope = np.median((joined[lag:] - joined[:-lag]) / (time_s[lag:] - time_s[:-lag])) if lag else 0
-    trill_hz, beside_s = max(_trill(time_s, hz), _trill(time_s, joined - slope * time_s))
+    trill_hz, beside_s = max(_trill(time_s, hz), _trill(time_s, joined - _trend(time_s, joined, point_s)))
     return {
         "length_s": length_s,
         "step_hz": sizes[-1],
@@ -70,6 +68,19 @@ def line_shape(time_s: Floats, hz: Floats, point_s: float = _FRAME_S) -> dict[st
         "trill_hz": trill_hz,
         "beside_trill_s": beside_s,
     }
+
+
+def _trend(time_s: Floats, hz: Floats, point_s: float) -> Floats:
+    """The slow course of a line. It does not follow hooks, so it adds no swings beside them."""
+    if len(hz) < 3:
+        return hz
+    gaps_s = np.diff(time_s)
+    slopes = np.diff(hz) / gaps_s
+    weights = 1 / (1 + ((slopes - np.median(slopes)) / _HOOK_HZ_PER_S) ** 4)
+    window = np.hanning(round(_TREND_S / point_s) | 1)
+    inside = slice(len(window) // 2, len(window) // 2 + len(slopes))
+    slow = np.convolve(slopes * weights, window)[inside] / np.convolve(weights, window)[inside]
+    return np.append(0, np.cumsum(slow * gaps_s))
 
 
 def _arch(hz: Floats) -> float:

@@ -76,7 +76,9 @@ class Stretches:
         return self.rows[chosen].members, chosen.repeat(self.rows.frames[chosen])
 
 
-def find_sounds(drawing: Drawing, runs: Runs, axes: Spectrogram, linker: Linker) -> Sounds:
+def find_sounds(
+    drawing: Drawing, runs: Runs, axes: Spectrogram, linker: Linker, min_gap_frames: float
+) -> Sounds:
     """The sounds in one or more stretches of calling, in order. Frame 0 is the first of `axes`."""
     stretches = Stretches.of(drawing, runs)
     drawing, rows = stretches.drawing, stretches.rows
@@ -92,7 +94,7 @@ def find_sounds(drawing: Drawing, runs: Runs, axes: Spectrogram, linker: Linker)
         ]
     )
     likelihoods = rows.total(path.shares)
-    if parted := _parted(stretches, linker):
+    if parted := _parted(stretches, linker, min_gap_frames):
         voices = [voice for own in parted.values() for voice in own]
         stops = len(points) + np.cumsum([len(voice) for voice in voices])
         spans = np.hstack([_spans(own, rows.first[index], rows.stop[index]) for index, own in parted.items()])
@@ -122,12 +124,14 @@ def _trimmed(rows: Runs, drawing: Drawing, peaks: Peaks) -> Runs:
     return Runs(np.where(first < stop, first, rows.first), np.where(first < stop, stop, rows.stop))
 
 
-def _parted(stretches: Stretches, linker: Linker) -> dict[int, list[Points]]:
+def _parted(stretches: Stretches, linker: Linker, min_gap_frames: float) -> dict[int, list[Points]]:
     """The calls of each stretch that holds several."""
     rows, stretch_of_row = stretches.crowded()
     voices: dict[int, list[Points]] = {}
     if len(rows):
-        for voice in part_voices(stretches.drawing[rows], stretches.peaks[rows], stretch_of_row, linker):
+        for voice in part_voices(
+            stretches.drawing[rows], stretches.peaks[rows], stretch_of_row, linker, min_gap_frames
+        ):
             own = voices.setdefault(int(stretch_of_row[voice.rows[0]]), [])
             own.append(Points(rows[voice.rows], voice.cells, voice.shares))
     return {index: own for index, own in voices.items() if are_several(own, stretches.drawing)}

@@ -31,7 +31,7 @@ class SqueaknetStream:
         self._settings, self._network = settings, network or Network.of(load_model(settings.model))
         self._next = 0
         # The stretches of calling that are not over, and the drawing in which they lie.
-        self._open, self._open_drawing = Runs.where(np.zeros(0, bool)), Drawing.empty()
+        self._open, self._drawing = Runs.where(np.zeros(0, bool)), Drawing.empty()
         self._calls_from = self._squeaks_from = 0
         self.settled_s = -np.inf
         self._tones: Floats | None = None
@@ -71,22 +71,29 @@ class SqueaknetStream:
         stretches = self._open[self._open.times_s(self._axes)[0] > after_s] if len(self._open) else self._open
         if not len(stretches):
             return Boxes.of([], [])
-        return self._calls(
-            calls.find_sounds(self._open_drawing, stretches, self._axes, self._network.linker), np.inf
+        return self._calls(self._sounds(stretches), np.inf)
+
+    @property
+    def _min_gap_frames(self) -> float:
+        return self._settings.min_gap_s / self._axes.hop_s
+
+    def _sounds(self, stretches: Runs) -> calls.Sounds:
+        return calls.find_sounds(
+            self._drawing, stretches, self._axes, self._network.linker, self._min_gap_frames
         )
 
     def _finish(self, is_last: bool) -> tuple[calls.Sounds | None, Boxes]:
         """The sounds that nothing to come can change. The drawing is kept only for the others."""
-        canvas, axes, min_gap_frames = self._canvas, self._axes, self._settings.min_gap_s / self._axes.hop_s
+        canvas, axes, min_gap_frames = self._canvas, self._axes, self._min_gap_frames
         settled = self._next if is_last else canvas.settled_frame
-        drawing = self._open_drawing = by_breaths(canvas.since(self._calls_from))
-        stretches = calls.stretches_of_calling(drawing, min_gap_frames)
+        self._drawing = by_breaths(canvas.since(self._calls_from))
+        stretches = calls.stretches_of_calling(self._drawing, min_gap_frames)
         # An alarm call is waited for longer, since it may come back from under a noise.
         has_alarm = np.count_nonzero(canvas.since(settled - 2 * HIDDEN_FRAMES).outputs[:, ALARM] > 0) > 100
         gap_frames = max(min_gap_frames, HIDDEN_FRAMES if has_alarm else 0)
         calling, self._calls_from = _ended(stretches, settled, 0 if is_last else gap_frames)
         self._open = stretches[len(calling) :]
-        sounds = calls.find_sounds(drawing, calling, axes, self._network.linker) if len(calling) else None
+        sounds = self._sounds(calling) if len(calling) else None
 
         stretches = calls.stretches_of_squeaking(canvas.since(self._squeaks_from))
         squeaking, self._squeaks_from = _ended(stretches, settled, 0 if is_last else calls.SQUEAK_GAP_FRAMES)

@@ -31,12 +31,12 @@ _NEEDS = {"steps_up": ("step_hz", 0), "ends_higher": ("net_hz", 1000), "beside_t
 # The truth is blurred by this share, which keeps the network from flickering at a limit.
 _BLUR = 0.04
 # The cost of reading two recordings of one call differently, beside that of reading them wrongly.
-_STEADINESS = 1.5
+_STEADINESS = 3.0
 
 
 class ShapeTraining(Settings):
-    scenes: int = Field(3400, ge=4, description="Simulated scenes, of about 12 calls each.")
-    steps: int = Field(9000, ge=10, description="Batches of 64 calls, each traced twice, to learn from.")
+    scenes: int = Field(4000, ge=4, description="Simulated scenes, of about 12 calls each.")
+    steps: int = Field(12_000, ge=10, description="Batches of 64 calls, each traced twice, to learn from.")
     learning_rate: float = Field(0.004, gt=0, description="At its peak.")
 
 

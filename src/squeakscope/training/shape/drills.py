@@ -9,7 +9,7 @@ from squeakscope.simulation.shapes import Part, points
 
 def draw_drill(rng: Generator) -> list[Part]:
     kinds = (_staircase, _paused, _broken_sweep, _rippled_ramp)
-    return kinds[rng.choice(len(kinds), p=[0.4, 0.15, 0.1, 0.35])](rng)
+    return kinds[rng.choice(len(kinds), p=[0.3, 0.1, 0.05, 0.55])](rng)
 
 
 def _line(rng: Generator, length_ms: float) -> Part:
@@ -45,13 +45,16 @@ def _broken_sweep(rng: Generator) -> list[Part]:
 
 
 def _rippled_ramp(rng: Generator) -> list[Part]:
-    """From no trill to a clear one, along the whole of a rat's slow rise or only its end."""
-    length_ms, period_ms = log_uniform(rng, 25, 110), log_uniform(rng, 5, 22)
-    position = np.linspace(0, 1, count := points(length_ms))
-    phase = (
-        np.cumsum(np.exp(0.15 * wander(rng, count, length_ms / period_ms))) / points(period_ms) + rng.random()
-    )
-    onset = rng.uniform(0.2, 0.6) * (rng.random() < 0.35)
-    depth = log_uniform(rng, 0.6, 12) * np.clip((position - onset) * 20 + (onset == 0), 0, 1)
-    rise = rng.uniform(-2, 12) * (1 - (1 - position) ** rng.uniform(1, 3))
-    return [Part(rise + depth / 2 * np.sin(2 * np.pi * phase))]
+    """From no trill to a clear one, along the whole of a rat's slow rise or only its end, which may plunge."""
+    length_ms = log_uniform(rng, 16, 90)
+    period_ms = rng.uniform(7, 12) if rng.random() < 0.6 else log_uniform(rng, 5, 22)
+    position, cycles = np.linspace(0, 1, count := points(length_ms)), length_ms / period_ms
+    phase = np.cumsum(np.exp(0.2 * wander(rng, count, cycles))) / points(period_ms) + rng.random()
+    onset = rng.uniform(0.2, 0.6) * (rng.random() < 0.25)
+    depth = log_uniform(rng, 0.15, 7) * np.clip((position - onset) * 20 + (onset == 0), 0, 1)
+    depth *= np.exp(0.4 * wander(rng, count, cycles) + rng.uniform(0, 1) * (position - 0.5))
+    khz = rng.uniform(-2, 10) * (1 - (1 - position) ** rng.uniform(1, 3))
+    khz += rng.uniform(0, 1) * wander(rng, count, length_ms / 25) + depth / 2 * np.sin(2 * np.pi * phase)
+    fall = np.linspace(0, 1, points(rng.uniform(2, 6)) * (rng.random() < 0.5)) ** rng.uniform(1, 2)
+    fade_db = np.r_[rng.uniform(0, 10) * (position - 1), -rng.uniform(3, 20) * fall]
+    return [Part(np.r_[khz, khz[-1] - rng.uniform(3, 20) * fall], fade_db=fade_db)]

@@ -1,4 +1,4 @@
-"""Teaching the linker which pieces of line belong to one call, from a trained network's drawings of simulated scenes."""
+"""Teaching the linker which pieces of line belong to one call, from drawings of simulated scenes."""
 
 import warnings
 from collections.abc import Sequence
@@ -79,7 +79,8 @@ def _owners(pieces: Pieces, drawing: Drawing, axes: Spectrogram, calls: Sequence
     times_s, hz = axes.times_s[drawing.frames[pieces.points.rows]], cell_hz(pieces.points.cells, axes)
     misses = np.ones((len(calls) + 1, len(hz)))
     for miss, call in zip(misses, calls, strict=False):
-        slack_hz = _ON_THE_LINE_HZ + _HARSH_HZ * np.interp(times_s, call.contour.time_s, call.harshness)
+        harshness = 0 if call.harshness is None else np.interp(times_s, call.contour.time_s, call.harshness)
+        slack_hz = _ON_THE_LINE_HZ + _HARSH_HZ * harshness
         miss[:] = np.fmin(np.abs(hz - course_hz(call.contour, times_s)) / (2 * slack_hz), 1)
     misses = np.add.reduceat(misses, pieces.first, axis=1) / pieces.counts
     least, next_least = np.sort(misses, axis=0)[:2]
