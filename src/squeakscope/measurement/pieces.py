@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from squeakscope.core.arrays import Floats, Ints
+from squeakscope.core.arrays import Bools, Floats, Ints
 from squeakscope.core.runs import Runs
 from squeakscope.dsp.drawing import ALARM, CELL_BINS, CELLS, HARSH, HEARD, TWO_VOICES, Drawing, probability
 from squeakscope.measurement.paths import CELLS_BELOW, Peaks, Points
@@ -38,6 +38,7 @@ class Pairs:
     """Negative where they sound at once."""
     breath_frames: Floats
     """Between two pieces of alarm call, the frames in which none sounds. NaN for any other pair."""
+    has_alarm: Bools
     evidence: Floats
 
 
@@ -121,8 +122,14 @@ class Pieces:
         alarming = np.append(0, np.cumsum(drawing.outputs[:, ALARM] > 0))
         are_alarms = (np.minimum(own[a, _IS_ALARM], own[b, _IS_ALARM]) > 0.5) & (gap >= 0)
         breath = np.where(are_alarms, gap - alarming[ends[1]] + alarming[ends[0]], np.nan)
+        has_alarm = may_be_alarm[a] | may_be_alarm[b]
         return Pairs(
-            a, b, gap, breath, np.hstack([own[a], own[b], np.arcsinh(unlike).T, meanwhile], dtype=np.float32)
+            a,
+            b,
+            gap,
+            breath,
+            has_alarm,
+            np.hstack([own[a], own[b], np.arcsinh(unlike).T, meanwhile], dtype=np.float32),
         )
 
     def _described(self, drawing: Drawing, stretch_of_row: Ints) -> Floats:

@@ -11,12 +11,14 @@ import numpy as np
 from squeakscope.core.arrays import Floats, Ints
 from squeakscope.dsp.drawing import ALARM, TWO_VOICES, Drawing
 from squeakscope.measurement.paths import Peaks, Points
-from squeakscope.measurement.pieces import Pieces
+from squeakscope.measurement.pieces import Pairs, Pieces
 
 _TWO_FRAMES, _MAY_BE_TWO_LOGIT, _TWO_LOGIT = 4, 1.4, 1.4
 _LEAST_POINTS, _CERTAIN = 5, 10.0
-# A real animal's call has a second line more often than a simulated one, so such a line must be likelier another's.
-_SECOND_LINE_LOG_ODDS = 0.0
+# Added to the linker's log odds of one call: for pieces that follow each other, and for those that sound at once.
+# So doubt mostly goes the way of the plain rule, that a voice may jump but makes one line at a time. Alarm
+# calls do not jump, and their harmonics often make lines.
+_FOLLOWING_LOG_ODDS, _AT_ONCE_LOG_ODDS = 1.5, -0.5
 
 
 @dataclass(frozen=True)
@@ -59,12 +61,9 @@ def part_voices(
     if not len(pieces):
         return []
     pairs = pieces.pairs(drawing, stretch_of_row)
-    log_odds = linker.log_odds(pairs.evidence) + _SECOND_LINE_LOG_ODDS * (pairs.gap_frames < 0)
-    # An alarm call lasts for as long as a breath does, whatever else sounds meanwhile.
-    log_odds[pairs.breath_frames < min_gap_frames] = _CERTAIN
-    log_odds[pairs.breath_frames >= min_gap_frames] = -_CERTAIN
-    # Squared, so that one clear pair outweighs many doubtful ones.
-    call_of_piece = _gathered(len(pieces), pairs.earlier, pairs.later, log_odds * np.abs(log_odds))
+    call_of_piece = _gathered(
+        len(pieces), pairs.earlier, pairs.later, _support(pairs, linker, min_gap_frames)
+    )
     # Where a call has two lines at once, the likelier path stands for it.
     places, kept = np.unique(
         np.repeat(call_of_piece, pieces.counts) * len(drawing) + pieces.points.rows, return_index=True
@@ -72,6 +71,19 @@ def part_voices(
     calls = np.split(kept, np.flatnonzero(np.diff(places // len(drawing))) + 1)
     voices = [pieces.points[own] for own in calls if len(own) >= _LEAST_POINTS]
     return sorted(voices, key=lambda voice: voice.rows[0])
+
+
+def _support(pairs: Pairs, linker: Linker, min_gap_frames: float) -> Floats:
+    """How much each pair speaks for being in one call. Minus infinity forbids it."""
+    at_once = pairs.gap_frames < -1
+    lean = np.where(at_once, _AT_ONCE_LOG_ODDS, _FOLLOWING_LOG_ODDS) * ~pairs.has_alarm
+    log_odds = linker.log_odds(pairs.evidence) + lean
+    log_odds[at_once & (log_odds < 0)] = -np.inf
+    # An alarm call lasts for as long as a breath does, whatever else sounds meanwhile.
+    log_odds[pairs.breath_frames < min_gap_frames] = _CERTAIN
+    log_odds[pairs.breath_frames >= min_gap_frames] = -np.inf
+    # Squared, so that one clear pair outweighs many doubtful ones.
+    return log_odds * np.abs(log_odds)
 
 
 def are_several(voices: Sequence[Points], drawing: Drawing) -> bool:
