@@ -14,7 +14,7 @@ _SLACK_FRAMES = 1e-6
 
 @dataclass(frozen=True)
 class Runs:
-    """Stretches of frames, in order and apart. Limits are in frames: pass `seconds / hop_s`."""
+    """Stretches of frames, in order. Only `joined` needs them apart. Limits are in frames: pass `seconds / hop_s`."""
 
     first: Ints
     stop: Ints

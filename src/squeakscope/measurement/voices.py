@@ -10,8 +10,9 @@ import numpy as np
 
 from squeakscope.core.arrays import Floats, Ints
 from squeakscope.dsp.drawing import ALARM, TWO_VOICES, Drawing
+from squeakscope.measurement.pairs import Pairs
 from squeakscope.measurement.paths import Peaks, Points
-from squeakscope.measurement.pieces import Pairs, Pieces
+from squeakscope.measurement.pieces import Pieces
 
 _TWO_FRAMES, _MAY_BE_TWO_LOGIT, _TWO_LOGIT = 4, 1.4, 1.4
 _LEAST_POINTS, _CERTAIN = 5, 10.0
@@ -57,10 +58,10 @@ def part_voices(
     drawing: Drawing, peaks: Peaks, stretch_of_row: Ints, linker: Linker, min_gap_frames: float
 ) -> list[Points]:
     """The points of each call in some stretches of calling, in order of their starts."""
-    pieces = Pieces.of(drawing, peaks)
+    pieces = Pieces.of(drawing, peaks, stretch_of_row)
     if not len(pieces):
         return []
-    pairs = pieces.pairs(drawing, stretch_of_row)
+    pairs = Pairs.of(pieces, drawing)
     call_of_piece = _gathered(
         len(pieces), pairs.earlier, pairs.later, _support(pairs, linker, min_gap_frames)
     )

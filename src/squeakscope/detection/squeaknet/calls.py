@@ -1,11 +1,11 @@
 """From the network's drawing to calls and squeaks."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from squeakscope.core.arrays import Floats, Ints
+from squeakscope.core.arrays import Bools, Floats, Ints
 from squeakscope.core.boxes import Boxes
 from squeakscope.core.calls import SQUEAK_LABEL
 from squeakscope.core.contour import Track
@@ -76,6 +76,19 @@ class Stretches:
         return self.rows[chosen].members, chosen.repeat(self.rows.frames[chosen])
 
 
+class _Outlines(NamedTuple):
+    """Calls as ranges of a drawing's rows, and of the points that were traced on it."""
+
+    first: Ints
+    stop: Ints
+    first_point: Ints
+    stop_point: Ints
+    likelihood: Floats
+    overlaps: Bools
+    is_under: Bools
+    """It overlaps a stronger call."""
+
+
 def find_sounds(
     drawing: Drawing, runs: Runs, axes: Spectrogram, linker: Linker, min_gap_frames: float
 ) -> Sounds:
@@ -83,36 +96,22 @@ def find_sounds(
     stretches = Stretches.of(drawing, runs)
     drawing, rows = stretches.drawing, stretches.rows
     path = Points.on(stretches.peaks, stretches.peaks.best_path(drawing.frames))
-    points = path.sure(drawing)
-    table = np.array(
-        [
-            rows.first,
-            rows.stop,
-            *points.rows.searchsorted([rows.first, rows.stop]),
-            rows.total(hears_two(drawing.outputs)) >= 1,
-            0 * rows.first,
-        ]
+    traced = [path.sure(drawing)]
+    first_point, stop_point = traced[0].rows.searchsorted([rows.first, rows.stop])
+    overlaps, is_under = rows.total(hears_two(drawing.outputs)) >= 1, np.zeros(len(rows), bool)
+    whole = _Outlines(
+        rows.first, rows.stop, first_point, stop_point, rows.total(path.shares), overlaps, is_under
     )
-    likelihoods = rows.total(path.shares)
-    if parted := _parted(stretches, linker, min_gap_frames):
-        voices = [voice for own in parted.values() for voice in own]
-        stops = len(points) + np.cumsum([len(voice) for voice in voices])
-        spans = np.hstack([_spans(own, rows.first[index], rows.stop[index]) for index, own in parted.items()])
-        more = [*spans[:2], np.append(len(points), stops[:-1]), stops, *spans[2:]]
-        table = np.hstack([np.delete(table, list(parted), axis=1), more])
-        likelihoods = np.append(
-            np.delete(likelihoods, list(parted)), [voice.shares.sum() for voice in voices]
-        )
-        points = Points.join([points, *voices])
-    order = table[0].argsort(kind="stable")
-    first, stop, first_point, stop_point, overlaps, is_under = table[:, order]
-
-    tracks = points.tracks(drawing, axes, first_point, stop_point, (overlaps > 0).tolist())
-    traced, hz = Runs(first_point, stop_point), cell_hz(points.cells, axes)
-    low_hz, high_hz = np.where(traced.frames > 0, [traced.minimum(hz), traced.maximum(hz)], np.nan)
-    frames = Runs(drawing.frames[first], drawing.frames[stop - 1] + 1)
-    boxes = Boxes.of(*frames.times_s(axes), low_hz, high_hz, track=tracks)
-    return Sounds(boxes, _evidence(drawing, Runs(first, stop), likelihoods[order], is_under))
+    is_whole, parts, count = np.ones(len(rows), bool), [], len(traced[0])
+    for index, voices in _parted(stretches, linker, min_gap_frames).items():
+        parts.append(_outlines(voices, rows.first[index], rows.stop[index], count))
+        is_whole[index], count = False, parts[-1].stop_point[-1]
+        traced += voices
+    parts.append(_Outlines(*(column[is_whole] for column in whole)))
+    columns = [np.concatenate(column) for column in zip(*parts, strict=True)]
+    order = columns[0].argsort(kind="stable")
+    outlines = _Outlines(*(column[order] for column in columns))
+    return Sounds(_boxes(drawing, outlines, Points.join(traced), axes), _evidence(drawing, outlines))
 
 
 def _trimmed(rows: Runs, drawing: Drawing, peaks: Peaks) -> Runs:
@@ -137,21 +136,31 @@ def _parted(stretches: Stretches, linker: Linker, min_gap_frames: float) -> dict
     return {index: own for index, own in voices.items() if are_several(own, stretches.drawing)}
 
 
-def _spans(voices: list[Points], first_row: int, stop_row: int) -> Ints:
-    """For the calls of a stretch: first rows, stops, whether each overlaps another, and whether a stronger one."""
-    first, stop = np.array([[voice.rows[0], voice.rows[-1] + 1] for voice in voices]).T
+def _outlines(voices: list[Points], first_row: int, stop_row: int, first_point: int) -> _Outlines:
+    """Of the calls of one stretch, whose points lie end to end."""
+    first, stop, counts = np.array([[voice.rows[0], voice.rows[-1] + 1, len(voice)] for voice in voices]).T
     # The faint ends of the stretch go to the calls that are nearest to them.
     first[first.argmin()], stop[stop.argmax()] = first_row, stop_row
     meets = (first[:, None] < stop) & (stop[:, None] > first)
-    strength = np.array([voice.shares.sum() for voice in voices])
-    return np.array(
-        [first, stop, meets.sum(axis=1) > 1, (meets & (strength[:, None] < strength)).any(axis=1)]
+    likelihood, stop_point = np.array([voice.shares.sum() for voice in voices]), first_point + counts.cumsum()
+    is_under = (meets & (likelihood[:, None] < likelihood)).sum(axis=1) > 0
+    return _Outlines(
+        first, stop, stop_point - counts, stop_point, likelihood, meets.sum(axis=1) > 1, is_under
     )
 
 
-def _evidence(drawing: Drawing, rows: Runs, likelihoods: Floats, is_under: Ints) -> Floats:
+def _boxes(drawing: Drawing, outlines: _Outlines, points: Points, axes: Spectrogram) -> Boxes:
+    own, hz = Runs(outlines.first_point, outlines.stop_point), cell_hz(points.cells, axes)
+    low_hz, high_hz = np.where(own.frames > 0, [own.minimum(hz), own.maximum(hz)], np.nan)
+    frames = Runs(drawing.frames[outlines.first], drawing.frames[outlines.stop - 1] + 1)
+    tracks = points.tracks(drawing, axes, own.first, own.stop, outlines.overlaps.tolist())
+    return Boxes.of(*frames.times_s(axes), low_hz, high_hz, track=tracks)
+
+
+def _evidence(drawing: Drawing, outlines: _Outlines) -> Floats:
+    rows, is_under = Runs(outlines.first, outlines.stop), outlines.is_under
     heard = np.minimum(drawing.outputs[:, HEARD], _HIGHEST_LOGIT)
-    log_likelihood = np.log(np.minimum(likelihoods, 100) + 0.1)
+    log_likelihood = np.log(np.minimum(outlines.likelihood, 100) + 0.1)
     evidence = [
         np.ones(len(rows)),
         rows.maximum(heard),

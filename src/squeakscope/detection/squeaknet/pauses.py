@@ -11,7 +11,7 @@ import numpy as np
 from squeakscope.core.arrays import Floats
 from squeakscope.core.runs import Runs
 from squeakscope.dsp.drawing import ALARM, HEARD, LEVELS_A_UNIT, TWO_VOICES, Drawing
-from squeakscope.measurement.pieces import HIDDEN_FRAMES
+from squeakscope.measurement.pairs import HIDDEN_FRAMES
 
 # From 18 to 34 kHz.
 _BINS = slice(20, 53)

@@ -17,7 +17,7 @@ from squeakscope.dsp.drawing import ALARM, STEP_FRAMES, Drawing, probability
 from squeakscope.dsp.floor import LONGEST_CALL_S
 from squeakscope.dsp.running_floor import Floor
 from squeakscope.dsp.ultrasound import block_background, running_floor, ultrasound_power
-from squeakscope.measurement.pieces import HIDDEN_FRAMES
+from squeakscope.measurement.pairs import HIDDEN_FRAMES
 
 # A chorus that never pauses is cut after so many frames, which bounds memory.
 _LONGEST_STRETCH_FRAMES = 20_000

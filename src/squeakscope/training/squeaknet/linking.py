@@ -18,6 +18,7 @@ from squeakscope.detection.squeaknet.pauses import by_breaths
 from squeakscope.detection.squeaknet.settings import SqueaknetSettings
 from squeakscope.dsp.drawing import Drawing
 from squeakscope.dsp.ultrasound import block_background, ultrasound_power
+from squeakscope.measurement.pairs import Pairs
 from squeakscope.measurement.paths import cell_hz
 from squeakscope.measurement.pieces import Pieces
 from squeakscope.measurement.voices import Linker
@@ -62,10 +63,10 @@ def _judged(network: Network, scene: Marked) -> tuple[Floats, Bools] | None:
     stretches = Stretches.of(drawing, runs)
     rows, stretch_of_row = stretches.crowded()
     drawing = stretches.drawing[rows]
-    pieces = Pieces.of(drawing, stretches.peaks[rows])
+    pieces = Pieces.of(drawing, stretches.peaks[rows], stretch_of_row)
     if not len(pieces):
         return None
-    pairs = pieces.pairs(drawing, stretch_of_row)
+    pairs = Pairs.of(pieces, drawing)
     owners = _owners(pieces, drawing, power, scene.calls)
     one, other = owners[pairs.earlier], owners[pairs.later]
     # A stray line is a harmonic, another mode or an echo. It must not become a call, so it joins what it lies over.
