@@ -107,10 +107,10 @@ def find_sounds(
         parts.append(_outlines(voices, rows.first[index], rows.stop[index], count))
         is_whole[index], count = False, parts[-1].stop_point[-1]
         traced += voices
-    parts.append(_Outlines(*(column[is_whole] for column in whole)))
+    parts.append(_Outlines._make(column[is_whole] for column in whole))
     columns = [np.concatenate(column) for column in zip(*parts, strict=True)]
     order = columns[0].argsort(kind="stable")
-    outlines = _Outlines(*(column[order] for column in columns))
+    outlines = _Outlines._make(column[order] for column in columns)
     return Sounds(_boxes(drawing, outlines, Points.join(traced), axes), _evidence(drawing, outlines))
 
 

@@ -25,7 +25,10 @@ _FIRST_SCORE_WEIGHTS = (-np.log(9), 1, *[0] * (len(EVIDENCE) - 2))
 
 def load_model(path: Path | None) -> Model:
     model = read_model(path or shipped_model("squeaknet"), "detector", "squeaknet")
-    if model.about.get("front_end") != FRONT_END or "network" not in model.networks:
+    is_whole = "network" in model.networks and ("score_weights" in model.arrays) == (
+        "linker_0" in model.arrays
+    )
+    if model.about.get("front_end") != FRONT_END or not is_whole:
         raise ModelError(
             f"{path}: its network or front end is not one that this version runs. Train it again."
         )
