@@ -115,7 +115,8 @@ def edits(folder):
         "merge": lambda row: Merge(call_ids=(ids[row], ids[row + 1])),
     }
     study.edit([kinds["move"](0)])
-    places, rows = iter(rng.permutation(9000) * 2 + 2), []
+    # Far apart, since an edited call may take the place of a detection that it overlaps.
+    places, rows = iter(rng.permutation(399) * 50 + 25), []
     for reviewed in ("few", "all"):
         for name, make in kinds.items():
             times = []

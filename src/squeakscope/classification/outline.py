@@ -33,7 +33,7 @@ def mouse_outline(time_s: Floats, hz: Floats, jump_hz: float, swing_hz: float) -
     smooth = smooth_between(hz, jumps, _SMOOTHING_POINTS)
     extremes = find_extremes(smooth, swing_hz)
     rises = len(extremes) > 0 and smooth[extremes[1]] > smooth[extremes[0]]
-    return jumps.sum(), max(len(extremes) - 1, 0), rises
+    return int(jumps.sum()), max(len(extremes) - 1, 0), rises
 
 
 @compiled
@@ -53,7 +53,7 @@ def rat_outline(
     hook = min(int(_HOOK_SHARE * len(hz) + 0.5), _LONGEST_HOOK_POINTS)
     body = smooth_between(hz, jumps, _SMOOTHING_POINTS)[hook : len(hz) - hook]
     spikes, beside_s = _longest_trill(time_s, hz, _find_spikes(time_s, hz, jumps, swing_hz), jump_hz)
-    return spikes, beside_s, syllables, body.max() - body.min()
+    return spikes, beside_s, syllables, float(np.ptp(body))
 
 
 @compiled

@@ -155,8 +155,8 @@ def _moving_mean(values: Floats | Bools, span: int) -> Floats:
 
 def _fit_gaussian(values: Floats) -> tuple[float, float]:
     """The mean and standard deviation of the normal density nearest to a smoothed histogram of 100 steps."""
-    density, edges = np.histogram(values, 100, density=True)
-    centres, density = (edges[:-1] + edges[1:]) / 2, _moving_mean(density, 9)
+    shares, edges = np.histogram(values, 100, density=True)
+    centres, density = (edges[:-1] + edges[1:]) / 2, _moving_mean(shares, 9)
 
     def misfit(guess: Floats) -> Floats:
         mean, sd = guess

@@ -4,7 +4,7 @@ from typing import Literal
 
 import numpy as np
 
-from squeakscope.core.arrays import Floats, Ints
+from squeakscope.core.arrays import Bools, Floats, Ints
 from squeakscope.dsp.compiled import compiled
 
 # What lies beyond the array: zeros, its last value, or its mirror image about that value.
@@ -14,7 +14,7 @@ Border = Literal["constant", "edge", "reflect"]
 _TILE = 1024
 
 
-def padded(values: Floats, frames: int, bins: int, border: Border) -> Floats:
+def padded(values: Floats | Bools, frames: int, bins: int, border: Border) -> Floats:
     """A contiguous copy with so many more frames and bins on each side."""
     return np.pad(np.ascontiguousarray(values, np.float32), ((frames, frames), (bins, bins)), border)
 
@@ -26,7 +26,7 @@ def correlate(values: Floats, kernel: Floats, border: Border) -> Floats:
 
 
 def correlate_separable(
-    values: Floats, along_time: Floats, along_frequency: Floats, border: Border
+    values: Floats | Bools, along_time: Floats, along_frequency: Floats, border: Border
 ) -> Floats:
     """As `correlate`, for the kernel that is the outer product of two sets of taps."""
     source = padded(values, len(along_time) // 2, len(along_frequency) // 2, border)

@@ -48,7 +48,7 @@ class Chunks:
     @property
     def is_usable(self) -> Bools:
         """The chunks with enough sound for a steady mean, or failing those the fullest."""
-        return self.sounding >= max(min(CHUNK_FRAMES / 2, self.sounding.max(initial=0)), 1)
+        return self.sounding >= np.clip(self.sounding.max(initial=0), 1, CHUNK_FRAMES / 2)
 
 
 def noise_floor(spectrogram: Spectrogram, shared: SharedLines | None = None) -> Floats:
@@ -138,7 +138,7 @@ def _widened(values: Floats, bins: int) -> Floats:
     return values[_windows(len(values), bins).T].max(axis=0)
 
 
-def _longest_run(on: Bools) -> Floats:
+def _longest_run(on: Bools) -> Ints:
     """The most rows in a row that are on, for each column."""
     count = np.cumsum(on, axis=0)
     return (count - np.maximum.accumulate(count * ~on, axis=0)).max(axis=0)

@@ -27,12 +27,12 @@ def regress(x_s: Floats, y_s: Floats) -> dict[str, float]:
     x, y, freedom = x_s - x_s.mean(), y_s - y_s.mean(), len(x_s) - 2
     # Durations that differ only by rounding give no line.
     x_squares, y_squares = (values @ values if np.ptp(values) > 1e-9 else np.nan for values in (x, y))
-    slope = x @ y / x_squares
-    intercept, residual = y_s.mean() - slope * x_s.mean(), np.sum((y - slope * x) ** 2)
-    slope_error = np.sqrt(residual / freedom / x_squares)
+    slope = float(x @ y / x_squares)
+    intercept, residual = float(y_s.mean() - slope * x_s.mean()), np.sum((y - slope * x) ** 2)
+    slope_error = float(np.sqrt(residual / freedom / x_squares))
     intercept_error = slope_error * np.sqrt(np.mean(x_s**2))
     return {
-        "r_squared": 1 - residual / y_squares,
+        "r_squared": float(1 - residual / y_squares),
         "intercept_s": intercept,
         "intercept_se_s": intercept_error,
         "intercept_p": _p_value(intercept, intercept_error, freedom),

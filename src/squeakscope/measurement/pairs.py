@@ -8,13 +8,18 @@ import numpy as np
 from squeakscope.core.arrays import Bools, Floats, Ints
 from squeakscope.core.runs import Runs
 from squeakscope.dsp.drawing import ALARM, CELL_BINS, CELLS, HARSH, HEARD, TWO_VOICES, Drawing, probability
+from squeakscope.dsp.ultrasound import FRAME_S
 from squeakscope.measurement.paths import CELLS_BELOW
 from squeakscope.measurement.pieces import Pieces
 
 HIDDEN_FRAMES = 300
 """An alarm call may vanish under a noise or another voice for this long."""
 
+JUMP_FRAMES = 9
+"""The two sides of one voice's jump overlap for less than this."""
+
 _REACH_FRAMES = 50
+_CELL_HZ = CELL_BINS / FRAME_S
 # The pitch of 36 kHz, below which alarm calls lie.
 _ALARM_CELL = 13.5
 _END_POINTS = 4
@@ -34,13 +39,17 @@ class Pairs:
     """By their starts."""
     gap_frames: Ints
     """Negative where they sound at once."""
+    at_once: Bools
+    """They share more time than the two sides of one voice's jump do."""
+    are_partials: Bools
+    """One keeps to a harmonic of the other, or to where the recorder folds that back."""
     breath_frames: Floats
     """Between two pieces of alarm call, the frames in which none sounds. NaN for any other pair."""
     has_alarm: Bools
     evidence: Floats
 
     @classmethod
-    def of(cls, pieces: Pieces, drawing: Drawing) -> Self:
+    def of(cls, pieces: Pieces, drawing: Drawing, sample_rate: int) -> Self:
         points, first, last = pieces.points, pieces.first, pieces.last
         frames, own = drawing.frames[points.rows], _described(pieces, drawing)
         order, may_be_alarm = frames[first].argsort(kind="stable"), own[:, _IS_ALARM] > 0.3
@@ -79,13 +88,16 @@ class Pairs:
             least[0, a],
             least[1, b],
         ]
-        meanwhile = _meanwhile(pieces, drawing, np.minimum(*ends), np.maximum(*ends))
+        between, pitches = Runs(np.minimum(*ends), np.maximum(*ends)), _pitches(pieces, drawing)
+        meanwhile = _meanwhile(pitches, drawing, between.first, between.stop)
+        is_jump = (gap > -JUMP_FRAMES) & (np.minimum(unlike[1], unlike[2]) >= JUMP_FRAMES)
+        are_partials = (gap < -1) & (between.total(_on_partial(pitches, sample_rate)) > 0.6 * between.frames)
         alarming = np.append(0, np.cumsum(drawing.outputs[:, ALARM] > 0))
         are_alarms = (np.minimum(own[a, _IS_ALARM], own[b, _IS_ALARM]) > 0.5) & (gap >= 0)
         breath = np.where(are_alarms, gap - alarming[ends[1]] + alarming[ends[0]], np.nan)
         has_alarm = may_be_alarm[a] | may_be_alarm[b]
         evidence = np.hstack([own[a], own[b], np.arcsinh(unlike).T, meanwhile], dtype=np.float32)
-        return cls(a, b, gap, breath, has_alarm, evidence)
+        return cls(a, b, gap, (gap < -1) & ~is_jump, are_partials, breath, has_alarm, evidence)
 
 
 def _described(pieces: Pieces, drawing: Drawing) -> Floats:
@@ -127,14 +139,27 @@ def _described(pieces: Pieces, drawing: Drawing) -> Floats:
     return np.vstack([means, at_ends, np.log1p(around), np.log1p(np.abs(ends - limits))]).T
 
 
-def _meanwhile(pieces: Pieces, drawing: Drawing, first: Ints, stop: Ints) -> Floats:
+def _pitches(pieces: Pieces, drawing: Drawing) -> Floats:
+    """For either path and each row, the frequency in cells from 0 Hz, or 0 where the path has no point."""
+    pitches = np.zeros((2, len(drawing)))
+    is_second = np.arange(len(pieces.points)) >= pieces.likeliest
+    pitches[is_second.astype(np.intp), pieces.points.rows] = pieces.points.cells + CELLS_BELOW
+    return pitches
+
+
+def _on_partial(pitches: Floats, sample_rate: int) -> Floats:
+    """For each row, 1 if the upper line lies on the lower's second or third harmonic."""
+    multiples, rate = np.array([[2], [3]]), sample_rate / _CELL_HZ
+    heard = np.abs((multiples * pitches.min(axis=0) + rate / 2) % rate - rate / 2)
+    return (np.abs(heard - pitches.max(axis=0)) < 0.3 * multiples).max(axis=0) * pitches.all(axis=0) * 1.0
+
+
+def _meanwhile(pitches: Floats, drawing: Drawing, first: Ints, stop: Ints) -> Floats:
     """What the network says in the rows that two pieces share or that lie between them, and how the lines move.
 
     Another mode of the same whistle keeps its ratio to the fundamental while both rise and fall.
     """
-    pitch = np.zeros((2, len(drawing)))
-    is_second = np.arange(len(pieces.points)) >= pieces.likeliest
-    pitch[is_second.astype(np.intp), pieces.points.rows] = np.log(pieces.points.cells + CELLS_BELOW)
+    pitch = np.log(np.maximum(pitches, 1))
     both = pitch.all(axis=0)
     lines = np.array([pitch.min(axis=0), pitch.max(axis=0), np.abs(pitch[0] - pitch[1])]) * both
     said = drawing.outputs[:, [TWO_VOICES, HEARD, ALARM]].T

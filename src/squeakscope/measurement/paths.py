@@ -20,6 +20,8 @@ _PEAKS, _LEAST_LOGIT = 3, -5.5
 CELLS_BELOW = (FIRST_BIN - 0.5) / CELL_BINS + 0.5
 # What a path pays for moving: so much a cell, and no more than for a jump.
 _CELL_COST, _JUMP_COST = 0.45, 2.5
+# A jump of just an octave is more often a slip to a harmonic.
+_OCTAVE_CELLS, _OCTAVE_COST, _LOWER_POWER = 0.9, 9.0, 0.3
 # A piece between jumps or silences is a slip of the network's unless its points are this likely in sum.
 _LEAST_PIECE = 1.6
 
@@ -30,21 +32,28 @@ class Peaks:
 
     cells: Floats
     shares: Floats
+    second: Floats
+    """For each row, how surely the map shows a second line."""
 
     @classmethod
     def of(cls, drawing: Drawing, allowed: Bools | None = None) -> Self:
         """`allowed` names the cells that may hold one."""
         logits = drawing.cells if allowed is None else np.where(allowed, drawing.cells, np.float32(-30))
-        peaks = cls(*np.zeros((2, len(drawing), _PEAKS), np.float32))
-        _find_peaks(logits, np.empty(CELLS, np.int32), peaks.cells, peaks.shares)
-        # Torn between a line and the one at twice its frequency, the network draws both. The lower is meant.
-        pitch = peaks.cells[:, :2] + CELLS_BELOW
-        is_octave = np.abs(pitch[:, 0] - 2 * pitch[:, 1]) < 0.7
-        peaks.shares[is_octave & (peaks.shares[:, 1] > SURE) & (drawing.outputs[:, TWO_VOICES] < 1), 0] = 0
-        return peaks
+        cells, shares = np.zeros((2, len(drawing), _PEAKS), np.float32)
+        _find_peaks(logits, np.empty(CELLS, np.int32), cells, shares)
+        second = np.minimum(np.minimum(shares[:, 0], shares[:, 1]), 1)
+        # Torn between a line and the one at twice its frequency, the network draws both. Either then stands for
+        # most of the two, and the lower for more, so that a path can keep to one throughout.
+        pitch = cells[:, :2] + CELLS_BELOW
+        is_torn = np.abs(np.maximum(*pitch.T) - 2 * np.minimum(*pitch.T)) < _OCTAVE_CELLS
+        rows = np.flatnonzero(is_torn & (shares[:, 1] > 0) & (drawing.outputs[:, TWO_VOICES] < 1))
+        total = shares[rows, :2].sum(axis=1, keepdims=True)
+        powers = np.where(pitch[rows] < pitch[rows, ::-1], _LOWER_POWER, 2 * _LOWER_POWER)
+        shares[rows, :2], second[rows] = total * (shares[rows, :2] / total) ** powers, 0
+        return cls(cells, shares, second)
 
     def __getitem__(self, rows: slice | Ints) -> Self:
-        return type(self)(self.cells[rows], self.shares[rows])
+        return type(self)(self.cells[rows], self.shares[rows], self.second[rows])
 
     def best_path(self, frames: Ints) -> Ints:
         """The peak taken in each row. It may start afresh wherever frames are missing."""
@@ -140,7 +149,10 @@ def _find_path(cells: Floats, gains: Floats, frames: Ints, came_from: Ints, path
         for peak in range(peaks):
             best = -1e30
             for earlier in range(peaks):
-                cost = min(_CELL_COST * abs(cells[row, peak] - cells[row - 1, earlier]), _JUMP_COST)
+                step = abs(cells[row, peak] - cells[row - 1, earlier])
+                lower = min(cells[row, peak], cells[row - 1, earlier]) + CELLS_BELOW
+                is_octave = abs(step - lower) < _OCTAVE_CELLS
+                cost = _OCTAVE_COST if is_octave else min(_CELL_COST * step, _JUMP_COST)
                 total = gains[row - 1, earlier] - gains[row - 1, 0] - cost * is_next
                 if total > best:
                     best, came_from[row, peak] = total, earlier

@@ -1,6 +1,6 @@
 """The unbroken pieces of line in a drawing."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -30,7 +30,7 @@ class Pieces:
     def of(cls, drawing: Drawing, peaks: Peaks, stretch_of_row: Ints) -> Self:
         """A path may pass from one voice to another where they meet, so it is cut there, as at any jump."""
         path = Points.on(peaks, peaks.best_path(drawing.frames))
-        rest = Peaks(peaks.cells, peaks.shares * (np.abs(peaks.cells - path.cells[:, None]) > 1))
+        rest = replace(peaks, shares=peaks.shares * (np.abs(peaks.cells - path.cells[:, None]) > 1))
         second = Points.on(rest, rest.best_path(drawing.frames))
         second = second[drawing.outputs[:, TWO_VOICES] > _SECOND_VOICE_LOGIT].sure(drawing, _SURE_OF_SECOND)
         meets = np.zeros(len(drawing), bool)

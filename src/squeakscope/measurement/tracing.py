@@ -11,7 +11,14 @@ from squeakscope.dsp.drawing import AHEAD_FRAMES, CELLS, HEARD, Drawing, draw, f
 from squeakscope.dsp.ultrasound import block_background, ultrasound_power
 from squeakscope.io.models import read_model, shipped_model
 from squeakscope.measurement.paths import SURE, Peaks, Points, cell_hz
-from squeakscope.measurement.voices import Linker, are_several, hears_two, may_hold_several, part_voices
+from squeakscope.measurement.voices import (
+    Linker,
+    Parting,
+    are_several,
+    hears_two,
+    may_hold_several,
+    part_voices,
+)
 
 _SLACK_HZ = 3000
 _MIN_GAP_FRAMES = 100
@@ -36,14 +43,16 @@ def trace_box(block: Block, start_s: float, end_s: float, low_hz: float, high_hz
 
     multiples = np.arange(1, 4)[:, None] * cell_hz(np.arange(CELLS, dtype=float), power)
     inside = (multiples >= low_hz - _SLACK_HZ) & (multiples <= high_hz + _SLACK_HZ)
-    allowed, overlaps, voices = inside.max(axis=0), bool(hears_two(drawing.outputs).sum() >= 1), []
+    peaks = Peaks.of(drawing)
+    allowed, overlaps, voices = inside.max(axis=0), bool(hears_two(drawing, peaks).sum() >= 1), []
     # A line that runs on past both ends of the box, such as a machine's, is not meant if the box holds another.
     is_own = _usual_shares(around[:before]) * _usual_shares(around[before + len(drawing) :]) < 0.3
     if overlaps and not is_own.all() and probability(drawing.cells[:, inside[0] & is_own]).sum() > _LEAST_OWN:
         allowed &= is_own
-    elif may_hold_several(drawing.outputs).sum() >= 1:
+    elif may_hold_several(drawing, peaks).sum() >= 1:
+        parting = Parting(Linker.of(model.arrays), _MIN_GAP_FRAMES, block.sample_rate)
         stretch = np.zeros(len(drawing), np.int64)
-        voices = part_voices(drawing, Peaks.of(drawing), stretch, Linker.of(model.arrays), _MIN_GAP_FRAMES)
+        voices = part_voices(drawing, peaks, stretch, parting)
     if are_several(voices, drawing):
         fit = (inside[0] + 0.01 * allowed) * (is_own + 0.05)
         points = max(voices, key=lambda voice: fit[np.rint(voice.cells).astype(int)] @ voice.shares)
@@ -53,8 +62,10 @@ def trace_box(block: Block, start_s: float, end_s: float, low_hz: float, high_hz
     else:
         peaks, heard = Peaks.of(drawing, allowed), drawing.outputs[:, HEARD]
         # Beside a clear call, what the network doubts is padding.
-        points = Points.on(peaks, peaks.best_path(drawing.frames))[heard > min(heard.max(initial=-99) - 4, 0)]
-        points = points.sure(drawing, np.clip(points.shares.max(initial=0) / 2, _FAINTEST, SURE))
+        points = Points.on(peaks, peaks.best_path(drawing.frames))[
+            heard > np.minimum(heard.max(initial=-99) - 4, 0)
+        ]
+        points = points.sure(drawing, float(np.clip(points.shares.max(initial=0) / 2, _FAINTEST, SURE)))
     return points.tracks(drawing, power, np.array([0]), np.array([len(points)]), [overlaps])[0]
 
 

@@ -4,22 +4,27 @@ import heapq
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from squeakscope.core.arrays import Floats, Ints
 from squeakscope.dsp.drawing import ALARM, TWO_VOICES, Drawing
-from squeakscope.measurement.pairs import Pairs
+from squeakscope.measurement.pairs import JUMP_FRAMES, Pairs
 from squeakscope.measurement.paths import Peaks, Points
 from squeakscope.measurement.pieces import Pieces
 
-_TWO_FRAMES, _MAY_BE_TWO_LOGIT, _TWO_LOGIT = 4, 1.4, 1.4
+# A real call's own second line often passes for another voice, but seldom so surely. A clear line on the map adds
+# its weight to the logit of two voices.
+_PARTING_LOGIT, _LINE_WEIGHT, _PARTING_FRAMES = 5.0, 3.0, 3
+_UNTRACED_LOGIT, _UNTRACED_LINE, _UNTRACED_FRAMES = 2.0, 0.65, 10
+# The network may take a mouse's low call for the start of an alarm call, but not for this long.
+_ALARM_FRAMES = 150
 _LEAST_POINTS, _CERTAIN = 5, 10.0
 # Added to the linker's log odds of one call: for pieces that follow each other, and for those that sound at once.
 # So doubt mostly goes the way of the plain rule, that a voice may jump but makes one line at a time. Alarm
 # calls do not jump, and their harmonics often make lines.
-_FOLLOWING_LOG_ODDS, _AT_ONCE_LOG_ODDS = 1.5, -0.5
+_FOLLOWING_LOG_ODDS, _AT_ONCE_LOG_ODDS = 1.5, -0.7
 
 
 @dataclass(frozen=True)
@@ -43,28 +48,34 @@ class Linker:
         return evidence @ self.layers[-1][:-1, 0] + self.layers[-1][-1, 0]
 
 
-def may_hold_several(outputs: Floats) -> Floats:
+class Parting(NamedTuple):
+    """What voices are told apart by, besides the drawing."""
+
+    linker: Linker
+    min_gap_frames: float
+    sample_rate: int
+
+
+def may_hold_several(drawing: Drawing, peaks: Peaks) -> Floats:
     """For each row of a drawing, how much it adds to a case for parting. A stretch needs 1."""
-    return (outputs[:, TWO_VOICES] > _MAY_BE_TWO_LOGIT) / (_TWO_FRAMES - 0.5) + (outputs[:, ALARM] > 0) / 50
+    is_two = drawing.outputs[:, TWO_VOICES] + _LINE_WEIGHT * peaks.second > _PARTING_LOGIT
+    return is_two / (_PARTING_FRAMES - 0.5) + (drawing.outputs[:, ALARM] > 0) / 50
 
 
-def hears_two(outputs: Floats) -> Floats:
+def hears_two(drawing: Drawing, peaks: Peaks) -> Floats:
     """For each row, how much it adds to the case that a call overlaps another which cannot be traced. That needs 1."""
+    is_two = (drawing.outputs[:, TWO_VOICES] > _UNTRACED_LOGIT) | (peaks.second > _UNTRACED_LINE)
     # The network also suspects a second voice in a loud alarm call, whose line is wide.
-    return ((outputs[:, TWO_VOICES] > _TWO_LOGIT) & (outputs[:, ALARM] < 0)) / 9.5
+    return (is_two & (drawing.outputs[:, ALARM] < 0)) / (_UNTRACED_FRAMES - 0.5)
 
 
-def part_voices(
-    drawing: Drawing, peaks: Peaks, stretch_of_row: Ints, linker: Linker, min_gap_frames: float
-) -> list[Points]:
+def part_voices(drawing: Drawing, peaks: Peaks, stretch_of_row: Ints, parting: Parting) -> list[Points]:
     """The points of each call in some stretches of calling, in order of their starts."""
     pieces = Pieces.of(drawing, peaks, stretch_of_row)
     if not len(pieces):
         return []
-    pairs = Pairs.of(pieces, drawing)
-    call_of_piece = _gathered(
-        len(pieces), pairs.earlier, pairs.later, _support(pairs, linker, min_gap_frames)
-    )
+    pairs = Pairs.of(pieces, drawing, parting.sample_rate)
+    call_of_piece = _gathered(len(pieces), pairs.earlier, pairs.later, _support(pairs, parting))
     # Where a call has two lines at once, the likelier path stands for it.
     places, kept = np.unique(
         np.repeat(call_of_piece, pieces.counts) * len(drawing) + pieces.points.rows, return_index=True
@@ -74,24 +85,26 @@ def part_voices(
     return sorted(voices, key=lambda voice: voice.rows[0])
 
 
-def _support(pairs: Pairs, linker: Linker, min_gap_frames: float) -> Floats:
+def _support(pairs: Pairs, parting: Parting) -> Floats:
     """How much each pair speaks for being in one call. Minus infinity forbids it."""
-    at_once = pairs.gap_frames < -1
-    lean = np.where(at_once, _AT_ONCE_LOG_ODDS, _FOLLOWING_LOG_ODDS) * ~pairs.has_alarm
-    log_odds = linker.log_odds(pairs.evidence) + lean
-    log_odds[at_once & (log_odds < 0)] = -np.inf
+    lean = np.where(pairs.at_once, _AT_ONCE_LOG_ODDS, _FOLLOWING_LOG_ODDS) * ~pairs.has_alarm
+    log_odds = parting.linker.log_odds(pairs.evidence) + lean
+    log_odds[pairs.are_partials] = _CERTAIN
+    log_odds[pairs.at_once & (log_odds < 0)] = -np.inf
     # An alarm call lasts for as long as a breath does, whatever else sounds meanwhile.
-    log_odds[pairs.breath_frames < min_gap_frames] = _CERTAIN
-    log_odds[pairs.breath_frames >= min_gap_frames] = -np.inf
+    log_odds[pairs.breath_frames < parting.min_gap_frames] = _CERTAIN
+    log_odds[pairs.breath_frames >= parting.min_gap_frames] = -np.inf
     # Squared, so that one clear pair outweighs many doubtful ones.
     return log_odds * np.abs(log_odds)
 
 
 def are_several(voices: Sequence[Points], drawing: Drawing) -> bool:
-    """Whether the calls of one stretch show a second animal. Calls that only follow each other do not."""
+    """Whether the calls of one stretch show a second animal. Calls that only follow each other do not,
+    unless one is an alarm call.
+    """
     return any(
-        later.rows[0] < earlier.rows[-1]
-        or (drawing.outputs[earlier.rows[0] : later.rows[-1], ALARM] > 0).any()
+        min(later.rows[0] + JUMP_FRAMES - 1, later.rows[-1]) <= earlier.rows[-1]
+        or (drawing.outputs[earlier.rows[0] : later.rows[-1], ALARM] > 0).sum() >= _ALARM_FRAMES
         for earlier, later in pairwise(voices)
     )
 

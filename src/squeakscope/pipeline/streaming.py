@@ -41,8 +41,8 @@ class CallStream:
         return Found.join([earlier, describe_boxes(block, boxes[inside], self._recipe)])
 
     def _describe_earlier(self, block: Block, boxes: Boxes) -> Found:
-        end_s = min(boxes.end_s.max() + _LEAD_S, block.end_s)
-        own = Block.read(block.recording, boxes.start_s.min() - _LEAD_S, end_s, block.channel)
+        end_s = min(float(boxes.end_s.max()) + _LEAD_S, block.end_s)
+        own = Block.read(block.recording, float(boxes.start_s.min()) - _LEAD_S, end_s, block.channel)
         rows = np.zeros(len(own.shared(ultrasound_power).values), np.int64)
         own.provide(block_background, replace(block.shared(block_background), rows=rows))
         return describe_boxes(own, boxes, self._recipe)

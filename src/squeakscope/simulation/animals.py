@@ -101,7 +101,7 @@ class Animal:
             khz = np.concatenate([part.khz for part in parts])
             least, most = _LOWEST_KHZ - 1.5 - khz.min(), self.top_khz + 1 - khz.max()
             if least <= most:
-                shift = least + (most - least) * self.rng.random()
+                shift = float(least + (most - least) * self.rng.random())
                 return [part.shifted(shift) for part in parts]
 
     def pauses_s(self, calls_per_s: float) -> Iterator[float]:

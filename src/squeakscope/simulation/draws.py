@@ -1,15 +1,23 @@
 """Random numbers and random curves."""
 
 import math
+from collections.abc import Sequence
+from typing import TypeVar
 
 import numpy as np
 from numpy.random import Generator
 
 from squeakscope.core.arrays import Floats
 
+Option = TypeVar("Option")
+
 
 def log_uniform(rng: Generator, low: float, high: float) -> float:
     return math.exp(rng.uniform(math.log(low), math.log(high)))
+
+
+def one_of(rng: Generator, options: Sequence[Option], shares: Sequence[float] | None = None) -> Option:
+    return options[rng.choice(len(options), p=shares)]
 
 
 def gain(db: float | Floats) -> Floats:

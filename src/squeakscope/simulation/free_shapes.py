@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from squeakscope.core.arrays import Floats
-from squeakscope.simulation.draws import log_uniform, wander
+from squeakscope.simulation.draws import log_uniform, one_of, wander
 from squeakscope.simulation.shapes import STEP_S, Part, Shapes, points
 
 
@@ -23,7 +23,7 @@ class FreeShapes(Shapes):
             case "c2" | "c3" | "c4" | "c5":
                 return self._stepping(int(label[1]), log_uniform(rng, 8, 70))
             case "h":
-                return self._stepping(rng.choice([1, 2, 3], p=[0.55, 0.3, 0.15]), log_uniform(rng, 20, 230))
+                return self._stepping(one_of(rng, [1, 2, 3], [0.55, 0.3, 0.15]), log_uniform(rng, 20, 230))
             case "sh":
                 return [self._body(rng.uniform(5, 18))]
             case "fl" | "oc":
@@ -63,7 +63,7 @@ class FreeShapes(Shapes):
         parts: list[Part] = []
         for number in range(count):
             if number == main:
-                part = self._near(rng.choice(["f", "up", "d", "ui"]), main_ms)
+                part = self._near(one_of(rng, ["f", "up", "d", "ui"]), main_ms)
             else:
                 part = self._winding(int(rng.integers(1, 3)), log_uniform(rng, 4, 35))
             parts.append(self._after(parts, part, rng.choice([-1, 1]) * rng.uniform(7, 28), self._gap_ms()))

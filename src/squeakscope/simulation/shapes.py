@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from squeakscope.core.arrays import Floats
-from squeakscope.simulation.draws import log_uniform, wander
+from squeakscope.simulation.draws import log_uniform, one_of, wander
 
 STEP_S = 0.00025
 """Contours and envelopes have a point every quarter of a millisecond."""
@@ -75,13 +75,13 @@ class Shapes:
             case "f" | "fl" | "up" | "d" | "u" | "ui" | "c":
                 return [self._simple(label)]
             case "oc":
-                return [self._simple(rng.choice(["up", "d", "ui", "u"], p=[0.5, 0.15, 0.28, 0.07]), 22, 14)]
+                return [self._simple(one_of(rng, ["up", "d", "ui", "u"], [0.5, 0.15, 0.28, 0.07]), 22, 14)]
             case "c2" | "c3" | "c4" | "c5":
                 return self._jumping(int(label[1]))
             case "mc":
-                return self._jumping(rng.choice([2, 3], p=[0.65, 0.35]))
+                return self._jumping(one_of(rng, [2, 3], [0.65, 0.35]))
             case "h":
-                return self.draw(rng.choice(["f", "up", "d", "ui", "u", "c", "c2", "c3"]))
+                return self.draw(one_of(rng, ["f", "up", "d", "ui", "u", "c", "c2", "c3"]))
             case "tr":
                 return [self._trill()]
             case "trc":
@@ -126,7 +126,7 @@ class Shapes:
         parts: list[Part] = []
         direction = rng.choice([-1, 1])
         for _ in range(count):
-            label = rng.choice(["f", "up", "d", "ui", "u"], p=[0.36, 0.26, 0.16, 0.17, 0.05])
+            label = one_of(rng, ["f", "up", "d", "ui", "u"], [0.36, 0.26, 0.16, 0.17, 0.05])
             part = self._simple(label, 18, 6, 55)
             if parts:
                 landing = parts[-1].khz[-1] + direction * rng.uniform(12, 36)
@@ -154,7 +154,7 @@ class Shapes:
         rng = self.rng
         parts = [self._trill()]
         for before in [[True], [False], [True, False]][rng.choice(3, p=[0.6, 0.15, 0.25])]:
-            part = self._simple(rng.choice(["f", "f", "up"]), 10, 18, 70)
+            part = self._simple(one_of(rng, ["f", "f", "up"]), 10, 18, 70)
             drop = rng.choice([0, rng.uniform(5, 20)])
             if before:
                 lead = part.shifted(parts[0].khz[0] - drop - part.khz[-1])

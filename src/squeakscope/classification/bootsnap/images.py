@@ -88,7 +88,7 @@ def call_images(block: Block, start_s: Floats, end_s: Floats, view: View) -> lis
         lead = min(first, window // 2)
         power = stft.power(block.samples[first - lead : stop + window // 2], lead)
         levels = log_bands(power[: -(-(stop - first) // step)], weights)
-        levels -= max(levels.max() - _RANGE_NEPERS, 0)
+        levels -= np.maximum(levels.max() - _RANGE_NEPERS, 0)
         images.append((np.fmax(levels, 0) * STEPS_A_NEPER + 0.5).astype(np.uint8))
     return images
 

@@ -13,10 +13,10 @@ from squeakscope.core.runs import Runs
 from squeakscope.core.spectrogram import Spectrogram
 from squeakscope.dsp.drawing import ALARM, HARSH, HEARD, SQUEAK, TWO_VOICES, Drawing, probability
 from squeakscope.measurement.paths import Peaks, Points, cell_hz
-from squeakscope.measurement.voices import Linker, are_several, hears_two, may_hold_several, part_voices
+from squeakscope.measurement.voices import Parting, are_several, hears_two, may_hold_several, part_voices
 
 # A call's pieces are joined wherever it may be heard, and its edges need a little more.
-_HEARD_LOGIT, _EDGE_LOGIT, _ALARM_LOGIT = -1.8, -1.2, -1.5
+_HEARD_LOGIT, _EDGE_LOGIT, _ALARM_LOGIT = -1.2, -0.5, -1.5
 _PLACED, _BLIND_FRAMES = 0.03, 8
 _HIGHEST_LOGIT = 8.0
 SQUEAK_GAP_FRAMES = 30
@@ -72,7 +72,7 @@ class Stretches:
 
     def crowded(self) -> tuple[Ints, Ints]:
         """The rows of the stretches that may hold several calls, and the stretch of each."""
-        chosen = np.flatnonzero(self.rows.total(may_hold_several(self.drawing.outputs)) >= 1)
+        chosen = np.flatnonzero(self.rows.total(may_hold_several(self.drawing, self.peaks)) >= 1)
         return self.rows[chosen].members, chosen.repeat(self.rows.frames[chosen])
 
 
@@ -89,21 +89,19 @@ class _Outlines(NamedTuple):
     """It overlaps a stronger call."""
 
 
-def find_sounds(
-    drawing: Drawing, runs: Runs, axes: Spectrogram, linker: Linker, min_gap_frames: float
-) -> Sounds:
+def find_sounds(drawing: Drawing, runs: Runs, axes: Spectrogram, parting: Parting) -> Sounds:
     """The sounds in one or more stretches of calling, in order. Frame 0 is the first of `axes`."""
     stretches = Stretches.of(drawing, runs)
     drawing, rows = stretches.drawing, stretches.rows
     path = Points.on(stretches.peaks, stretches.peaks.best_path(drawing.frames))
     traced = [path.sure(drawing)]
     first_point, stop_point = traced[0].rows.searchsorted([rows.first, rows.stop])
-    overlaps, is_under = rows.total(hears_two(drawing.outputs)) >= 1, np.zeros(len(rows), bool)
+    overlaps, is_under = rows.total(hears_two(drawing, stretches.peaks)) >= 1, np.zeros(len(rows), bool)
     whole = _Outlines(
         rows.first, rows.stop, first_point, stop_point, rows.total(path.shares), overlaps, is_under
     )
     is_whole, parts, count = np.ones(len(rows), bool), [], len(traced[0])
-    for index, voices in _parted(stretches, linker, min_gap_frames).items():
+    for index, voices in _parted(stretches, parting).items():
         parts.append(_outlines(voices, rows.first[index], rows.stop[index], count))
         is_whole[index], count = False, parts[-1].stop_point[-1]
         traced += voices
@@ -118,19 +116,17 @@ def _trimmed(rows: Runs, drawing: Drawing, peaks: Peaks) -> Runs:
     heard = drawing.outputs[:, HEARD]
     # A faint end counts only if the network can say roughly where it lies.
     is_clear = (heard > 0) | ((heard > _EDGE_LOGIT) & (peaks.shares[:, 0] > _PLACED))
-    clear = np.r_[-1, np.flatnonzero(is_clear | (drawing.outputs[:, ALARM] > _ALARM_LOGIT)), len(drawing)]
+    clear = np.r_[-1, np.flatnonzero(is_clear | (drawing.outputs[:, ALARM] > 0)), len(drawing)]
     first, stop = clear[np.searchsorted(clear, rows.first)], clear[np.searchsorted(clear, rows.stop) - 1] + 1
     return Runs(np.where(first < stop, first, rows.first), np.where(first < stop, stop, rows.stop))
 
 
-def _parted(stretches: Stretches, linker: Linker, min_gap_frames: float) -> dict[int, list[Points]]:
+def _parted(stretches: Stretches, parting: Parting) -> dict[int, list[Points]]:
     """The calls of each stretch that holds several."""
     rows, stretch_of_row = stretches.crowded()
     voices: dict[int, list[Points]] = {}
     if len(rows):
-        for voice in part_voices(
-            stretches.drawing[rows], stretches.peaks[rows], stretch_of_row, linker, min_gap_frames
-        ):
+        for voice in part_voices(stretches.drawing[rows], stretches.peaks[rows], stretch_of_row, parting):
             own = voices.setdefault(int(stretch_of_row[voice.rows[0]]), [])
             own.append(Points(rows[voice.rows], voice.cells, voice.shares))
     return {index: own for index, own in voices.items() if are_several(own, stretches.drawing)}

@@ -32,7 +32,9 @@ def by_breaths(drawing: Drawing) -> Drawing:
     outputs = drawing.outputs.copy()
     strongest_db = drawing.features[:, _BINS].T.copy().max(axis=0) * (10 / np.log(10) / LEVELS_A_UNIT)
     padded = np.pad(strongest_db, _SMOOTHING_FRAMES // 2, "edge")
-    level = np.convolve(padded, np.full(_SMOOTHING_FRAMES, 1 / _SMOOTHING_FRAMES), "valid")
+    level = np.sort(np.lib.stride_tricks.sliding_window_view(padded, _SMOOTHING_FRAMES))[
+        :, _SMOOTHING_FRAMES // 2
+    ]
     for gap in _breaks(lines, drawing, level):
         outputs[gap, ALARM] = _SURE_LOGIT
     for pause in _echoing_pauses(outputs, level):
@@ -60,7 +62,7 @@ def _breaks(lines: Runs, drawing: Drawing, level: Floats) -> list[slice]:
 
 
 def _echoing_pauses(outputs: Floats, level: Floats) -> list[slice]:
-    """The stretches between two alarm calls in which the network has doubts and the line is much weaker."""
+    """The stretches after an alarm call in which the network has doubts and the line is much weaker."""
     pauses, is_alarm = [], outputs[:, ALARM] > 0
     doubts = Runs.where(is_alarm & (outputs[:, HEARD] < _DOUBT_LOGIT) & (level > _FAINT_DB)).joined(
         _PAUSE_FRAMES
@@ -71,11 +73,9 @@ def _echoing_pauses(outputs: Floats, level: Floats) -> list[slice]:
             continue
         near = level[first : row + _BODY_FRAMES // 2]
         body_db = np.sort(near[:_BODY_FRAMES])[_BODY_FRAMES * 2 // 3]
-        dips = (
-            Runs.where(near < min(body_db, near[_BODY_FRAMES:].max()) - _PAUSE_DB)
-            .joined(4)
-            .lasting(_PAUSE_FRAMES)
-        )
+        # After the last call of a bout nothing comes back, and only a deeper fall tells its echo from a fade.
+        pause_db = max(min(body_db, near[_BODY_FRAMES:].max()), body_db - _PAUSE_DB) - _PAUSE_DB
+        dips = Runs.where(near < pause_db).joined(4).lasting(_PAUSE_FRAMES)
         dips = dips[
             (dips.first <= _BODY_FRAMES + _PAUSE_FRAMES) & (dips.stop >= _BODY_FRAMES) & (dips.first > 0)
         ]

@@ -18,6 +18,7 @@ from squeakscope.dsp.floor import LONGEST_CALL_S
 from squeakscope.dsp.running_floor import Floor
 from squeakscope.dsp.ultrasound import block_background, running_floor, ultrasound_power
 from squeakscope.measurement.pairs import HIDDEN_FRAMES
+from squeakscope.measurement.voices import Parting
 
 # A chorus that never pauses is cut after so many frames, which bounds memory.
 _LONGEST_STRETCH_FRAMES = 20_000
@@ -50,6 +51,8 @@ class SqueaknetStream:
         if not self._next:
             self._axes = power.with_values(power.values[:0].copy())
             self._floor, self._canvas = running_floor(block), Canvas(self._network, power.values.shape[1])
+            min_gap_frames = self._settings.min_gap_s / power.hop_s
+            self._parting = Parting(self._network.linker, min_gap_frames, block.sample_rate)
         first = self._next - round((power.start_s - self._axes.start_s) / power.hop_s)
         is_last = until_s == np.inf
         count = len(power.values) - first
@@ -73,18 +76,12 @@ class SqueaknetStream:
             return Boxes.of([], [])
         return self._calls(self._sounds(stretches), np.inf)
 
-    @property
-    def _min_gap_frames(self) -> float:
-        return self._settings.min_gap_s / self._axes.hop_s
-
     def _sounds(self, stretches: Runs) -> calls.Sounds:
-        return calls.find_sounds(
-            self._drawing, stretches, self._axes, self._network.linker, self._min_gap_frames
-        )
+        return calls.find_sounds(self._drawing, stretches, self._axes, self._parting)
 
     def _finish(self, is_last: bool) -> tuple[calls.Sounds | None, Boxes]:
         """The sounds that nothing to come can change. The drawing is kept only for the others."""
-        canvas, axes, min_gap_frames = self._canvas, self._axes, self._min_gap_frames
+        canvas, axes, min_gap_frames = self._canvas, self._axes, self._parting.min_gap_frames
         settled = self._next if is_last else canvas.settled_frame
         self._drawing = by_breaths(canvas.since(self._calls_from))
         stretches = calls.stretches_of_calling(self._drawing, min_gap_frames)

@@ -15,11 +15,10 @@ from squeakscope.core.contour import Contour
 from squeakscope.core.errors import SettingsError
 from squeakscope.core.settings import Settings
 from squeakscope.io.models import Model
-from squeakscope.pipeline.executors import local_workers
 from squeakscope.training import Trainer, TrainingJob
 from squeakscope.training.shape.material import Example, scene_examples
 from squeakscope.training.shape.network import ShapeNetwork
-from squeakscope.training.torch_tools import seeded
+from squeakscope.training.torch_tools import seeded, simulators
 
 _BATCH = 64
 # The share of examples that are turned upside down.
@@ -44,7 +43,7 @@ def train_shape(job: TrainingJob, settings: ShapeTraining) -> Model:
     if job.calls is not None:
         raise SettingsError("The shape network learns only from simulated calls. Leave the table out.")
     examples: list[Example] = []
-    with local_workers() as workers:
+    with simulators() as workers:
         for done, found in enumerate(workers.map(partial(scene_examples, job.seed), range(settings.scenes))):
             job.progress("Simulating calls", done, settings.scenes)
             examples += found

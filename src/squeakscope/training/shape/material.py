@@ -14,7 +14,7 @@ from squeakscope.detection import DETECTORS
 from squeakscope.dsp.block import Block
 from squeakscope.pipeline.blocks import describe_boxes
 from squeakscope.pipeline.recipe import build_recipe
-from squeakscope.simulation.draws import gain, log_uniform, white
+from squeakscope.simulation.draws import gain, log_uniform, one_of, white
 from squeakscope.simulation.room import convolve, diffuse_echo
 from squeakscope.simulation.scene import Scene, SceneSettings, simulate_scene
 from squeakscope.training.shape.drills import draw_drill
@@ -102,7 +102,7 @@ def _views(samples: Floats, sample_rate: int, scene: Scene) -> dict[int, View]:
 
 def _scene_settings(rng: Generator, held_out: bool) -> SceneSettings:
     def choose(chances: dict[Any, float]) -> Any:
-        return list(chances)[rng.choice(len(chances), p=list(chances.values()))]
+        return one_of(rng, list(chances), list(chances.values()))
 
     voice, least_db = choose({"rat": 0.5, "mouse": 0.4, "pup": 0.1}), 8 + 28 * rng.random() ** 1.3
     return SceneSettings(

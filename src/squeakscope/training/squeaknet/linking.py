@@ -66,7 +66,7 @@ def _judged(network: Network, scene: Marked) -> tuple[Floats, Bools] | None:
     pieces = Pieces.of(drawing, stretches.peaks[rows], stretch_of_row)
     if not len(pieces):
         return None
-    pairs = Pairs.of(pieces, drawing)
+    pairs = Pairs.of(pieces, drawing, scene.block.sample_rate)
     owners = _owners(pieces, drawing, power, scene.calls)
     one, other = owners[pairs.earlier], owners[pairs.later]
     # A stray line is a harmonic, another mode or an echo. It must not become a call, so it joins what it lies over.

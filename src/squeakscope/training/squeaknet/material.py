@@ -11,7 +11,7 @@ from squeakscope.core.arrays import Floats
 from squeakscope.core.recording import ArrayRecording
 from squeakscope.dsp.block import Block
 from squeakscope.simulation import room, varied_noises
-from squeakscope.simulation.draws import gain, log_uniform
+from squeakscope.simulation.draws import gain, log_uniform, one_of
 from squeakscope.simulation.scene import SceneSettings, simulate_scene
 from squeakscope.simulation.shapes import Part
 from squeakscope.training.squeaknet.frames import Marked, MarkedCall
@@ -144,8 +144,8 @@ def _masked(rng: Generator, scene: Marked) -> Marked:
     samples, rate, squeaks = scene.block.samples.copy(), scene.block.sample_rate, list(scene.squeaks or ())
     for call in scene.calls:
         if rng.random() < 0.35 + call.end_s - call.start_s:
-            name = rng.choice(
-                ["squeak", "shriek", "formant squeak", "scratch", "knock"], p=[0.4, 0.05, 0.1, 0.25, 0.2]
+            name = one_of(
+                rng, ["squeak", "shriek", "formant squeak", "scratch", "knock"], [0.4, 0.05, 0.1, 0.25, 0.2]
             )
             make = varied_noises.NOISES[name][0]
             sound, start_s = make(rng, rate), max(rng.uniform(call.start_s - 0.1, call.end_s), 0)

@@ -17,7 +17,7 @@ from squeakscope.training.squeaknet.material import everyday_scenes
 
 _SCENES = 6
 # In real cages, a doubtful sound is about this many times likelier to be noise than in simulated ones.
-_REAL_ODDS = 2.5
+_REAL_ODDS = 4.0
 
 
 def judged_sounds(network: Network, rng: Generator) -> list[tuple[Floats, Bools]]:
@@ -35,7 +35,7 @@ def fit_score_weights(judged: Sequence[tuple[Floats, Bools]]) -> Floats:
     # One made-up sound of each kind keeps the fit defined for a network that has learnt next to nothing.
     made_up = np.outer([-1, 1], np.ones(len(EVIDENCE))), np.array([False, True])
     evidence, is_call = map(np.concatenate, zip(made_up, *judged, strict=True))
-    fitted = LogisticRegression(C=1.0, max_iter=1000).fit(evidence[:, 1:], is_call)
+    fitted = LogisticRegression(max_iter=1000).fit(evidence[:, 1:], is_call)
     weights = np.append(fitted.intercept_ - np.log(_REAL_ODDS), fitted.coef_)
     # The doubt about a second voice is not whether it is cage noise.
     weights[EVIDENCE.index("lies under a stronger call")] += np.log(_REAL_ODDS)
