@@ -11,6 +11,7 @@ from squeakscope.core.calls import SQUEAK_LABEL
 from squeakscope.core.contour import Track
 from squeakscope.core.runs import Runs
 from squeakscope.core.spectrogram import Spectrogram
+from squeakscope.detection.squeaknet.network import EVIDENCE
 from squeakscope.dsp.drawing import ALARM, HARSH, HEARD, SQUEAK, TWO_VOICES, Drawing, probability
 from squeakscope.measurement.paths import Peaks, Points, cell_hz
 from squeakscope.measurement.voices import Parting, are_several, hears_two, may_hold_several, part_voices
@@ -154,21 +155,19 @@ def _boxes(drawing: Drawing, outlines: _Outlines, points: Points, axes: Spectrog
 
 
 def _evidence(drawing: Drawing, outlines: _Outlines) -> Floats:
-    rows, is_under = Runs(outlines.first, outlines.stop), outlines.is_under
-    heard = np.minimum(drawing.outputs[:, HEARD], _HIGHEST_LOGIT)
+    rows, outputs = Runs(outlines.first, outlines.stop), drawing.outputs
+    heard, two = np.minimum(outputs[:, [HEARD, TWO_VOICES]], _HIGHEST_LOGIT).T
     log_likelihood = np.log(np.minimum(outlines.likelihood, 100) + 0.1)
-    evidence = [
-        np.ones(len(rows)),
-        rows.maximum(heard),
-        rows.total(heard) / rows.frames,
-        np.log(np.minimum(rows.frames, 100)),
-        log_likelihood,
-        rows.total(probability(drawing.outputs[:, HARSH])) / rows.frames,
-        is_under,
-        is_under * log_likelihood,
-        is_under * rows.maximum(drawing.outputs[:, TWO_VOICES]),
-    ]
-    return np.column_stack(evidence)
+    harshness = rows.total(probability(outputs[:, HARSH])) / rows.frames
+    ones, own = np.ones(len(rows)), [np.log(np.minimum(rows.frames, 100)), log_likelihood, harshness]
+    evidence = np.zeros((len(rows), len(EVIDENCE)))
+    alone = np.column_stack([ones, rows.maximum(heard), rows.total(heard) / rows.frames, *own])
+    evidence[:, : alone.shape[1]] = alone
+    if outlines.is_under.any():
+        alarm = rows.total(probability(outputs[:, ALARM])) / rows.frames
+        under = [ones, *own, rows.maximum(two), rows.total(two) / rows.frames, alarm, alarm * log_likelihood]
+        evidence[:, alone.shape[1] :] = np.column_stack(under) * outlines.is_under[:, None]
+    return evidence
 
 
 def find_squeaks(drawing: Drawing, stretches: Runs, axes: Spectrogram) -> Boxes:

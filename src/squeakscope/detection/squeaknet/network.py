@@ -15,7 +15,10 @@ from squeakscope.measurement.voices import Linker
 
 EVIDENCE = (
     *("bias", "highest logit", "mean logit", "log frames", "log likelihood of the track", "harshness"),
-    *("lies under a stronger call", "that × the log likelihood", "that × the highest logit of two voices"),
+    # A sound under a stronger call is heard whatever it is, so it has weights of its own.
+    *("under a call", "under: log frames", "under: log likelihood", "under: harshness"),
+    *("under: highest logit of two voices", "under: mean logit of two voices"),
+    *("under an alarm call", "under an alarm call: log likelihood"),
 )
 """What a call's score is made from. A model's `score_weights` turn these into a logit."""
 

@@ -29,7 +29,7 @@ from squeakscope.training.squeaknet.network import Squeaknet
 from squeakscope.training.squeaknet.real_shapes import trace_clip
 
 _TYPICAL_FRAMES = 20_000
-_STEPS_A_SET, _MOST_SETS = 100, 640
+_STEPS_A_SET, _MOST_SETS = 200, 640
 
 
 class SqueaknetTraining(Settings):

@@ -120,6 +120,15 @@ def everyday_scenes(rng: Generator, count: int) -> Iterator[Marked]:
         yield _marked_scene(settings, rng, ())
 
 
+def busy_scenes(rng: Generator) -> Iterator[Marked]:
+    """A bout of alarm calls, with or without another rat's calls, and two animals of any kind."""
+    usual = {"duration_s": 3, "calls_per_s": 6, "snr_db": (12, 50), "harsh_share": 0.1, "varied": True}
+    alarms = {"labels": ("22khz",)} if rng.random() < 0.5 else {"labels": _ALARMS_AND_OTHERS, "animals": 2}
+    for kind in (alarms | {"voice": "rat"}, {"voice": "any", "animals": 2}):
+        conditions = {"conditions": one_of(rng, ["typical", "harsh"])}
+        yield _marked_scene(SceneSettings.parse(usual | kind | conditions), rng, ())
+
+
 def _marked_scene(settings: SceneSettings, rng: Generator, real_shapes: RealShapes) -> Marked:
     scene = simulate_scene(settings, rng, real_shapes)
     spans = scene.calls[["start_s", "end_s"]].to_numpy().tolist()

@@ -12,22 +12,30 @@ from squeakscope.core.boxes import Boxes
 from squeakscope.detection.squeaknet.network import EVIDENCE, Network
 from squeakscope.detection.squeaknet.settings import SqueaknetSettings
 from squeakscope.detection.squeaknet.stream import SqueaknetStream
-from squeakscope.training.squeaknet.frames import MarkedCall
-from squeakscope.training.squeaknet.material import everyday_scenes
+from squeakscope.training.squeaknet.frames import Marked, MarkedCall
+from squeakscope.training.squeaknet.material import busy_scenes, everyday_scenes
 
 _SCENES = 6
+_UNDER, _UNDER_ALARM = map(EVIDENCE.index, ("under a call", "under an alarm call"))
 # In real cages, a doubtful sound is about this many times likelier to be noise than in simulated ones.
 _REAL_ODDS = 4.0
 
 
 def judged_sounds(network: Network, rng: Generator) -> list[tuple[Floats, Bools]]:
     """For each of a few scenes, the evidence for the sounds that the network finds, and whether they are calls."""
-    judged = []
-    for scene in everyday_scenes(rng, _SCENES):
-        sounds, _ = SqueaknetStream(SqueaknetSettings(), network).take(scene.block, math.inf)
-        if sounds:
-            judged.append((sounds.evidence, _are_calls(sounds.boxes, scene.calls)))
+    judged = [_judged(network, scene) for scene in everyday_scenes(rng, _SCENES)]
+    # Everyday scenes hold too few sounds under a call.
+    for evidence, is_call in (_judged(network, scene) for scene in busy_scenes(rng)):
+        is_under = evidence[:, _UNDER] > 0
+        judged.append((evidence[is_under], is_call[is_under]))
     return judged
+
+
+def _judged(network: Network, scene: Marked) -> tuple[Floats, Bools]:
+    sounds, _ = SqueaknetStream(SqueaknetSettings(), network).take(scene.block, math.inf)
+    if sounds is None:
+        return np.empty((0, len(EVIDENCE))), np.empty(0, bool)
+    return sounds.evidence, _are_calls(sounds.boxes, scene.calls)
 
 
 def fit_score_weights(judged: Sequence[tuple[Floats, Bools]]) -> Floats:
@@ -37,8 +45,8 @@ def fit_score_weights(judged: Sequence[tuple[Floats, Bools]]) -> Floats:
     evidence, is_call = map(np.concatenate, zip(made_up, *judged, strict=True))
     fitted = LogisticRegression(max_iter=1000).fit(evidence[:, 1:], is_call)
     weights = np.append(fitted.intercept_ - np.log(_REAL_ODDS), fitted.coef_)
-    # The doubt about a second voice is not whether it is cage noise.
-    weights[EVIDENCE.index("lies under a stronger call")] += np.log(_REAL_ODDS)
+    # The doubt about a second voice is not whether it is cage noise, except in the long span of an alarm call.
+    weights[[_UNDER, _UNDER_ALARM]] += np.log([_REAL_ODDS, 1 / _REAL_ODDS])
     return weights
 
 
