@@ -136,7 +136,6 @@ def test_other_resamplings_repeat_no_call(parts, how, counts):
 
 
 def test_smoteenn_blends_the_rare_type_and_drops_a_mislabelled_call(parts):
-    needs("imblearn")
     levels = [*range(10, 30), 105, *range(100, 150, 10)]
     images, targets = [np.full((9, 64), level, np.uint8) for level in levels], np.repeat([0, 1], [21, 5])
     sample = parts.resampling.resample(images, targets, 2, "smoteenn", None, np.random.default_rng(0))

@@ -21,6 +21,9 @@ class Stream(Protocol):
     def unfinished(self, after_s: float) -> Boxes:
         """The calls that have begun after a time, as they seem so far."""
 
+    def is_still_hearing(self, begun_by_s: float) -> bool:
+        """Whether a sound that had begun by a time goes on in the latest audio."""
+
     @property
     def settled_s(self) -> float:
         """Every call that starts before this time has been returned."""

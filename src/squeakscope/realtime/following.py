@@ -18,6 +18,8 @@ from squeakscope.realtime.sources import LOST, Event
 LONGEST_PIECE_S = 2.0
 """Sound that has piled up is taken in pieces this long, which is many times quicker."""
 _STEP_S = 0.008
+# While an announced call sounds, neither its end nor the next onset can be told this soon.
+_STEPS_IN_A_CALL = 3
 # The detector first needs this much sound to tell the background.
 _FIRST_STEP_S = 0.25
 _ROUNDING_S = 1e-6
@@ -48,13 +50,14 @@ class Follower:
         if until_s < self._due_s:
             return []
         events = self._calls(self._feed(until_s))
-        # Steps keep to one grid, so that none falls short of the frames that the detector takes together.
-        self._fed_s, self._due_s = until_s, (math.floor(until_s / _STEP_S) + 1) * _STEP_S
         begun = self._stream.detector.unfinished(self._announced_s)
         for start_s, end_s in zip(begun.start_s.tolist(), begun.end_s.tolist(), strict=True):
             events.append({"event": "onset", "start_s": round(start_s, 6)})
             self._onsets_s.append(start_s)
             self._announced_s = max(self._announced_s, end_s)
+        steps = _STEPS_IN_A_CALL if self._stream.detector.is_still_hearing(self._announced_s) else 1
+        # Steps keep to one grid, so that none falls short of the frames that the detector takes together.
+        self._fed_s, self._due_s = until_s, (math.floor(until_s / _STEP_S) + steps) * _STEP_S
         return events
 
     def finish(self) -> list[Event]:

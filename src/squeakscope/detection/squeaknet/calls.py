@@ -37,6 +37,8 @@ class Sounds:
 def stretches_of_calling(drawing: Drawing, min_gap_frames: float) -> Runs:
     """In frames. Each holds one call, or several that overlap."""
     heard, frames = drawing.outputs[:, HEARD], drawing.frames
+    if not len(frames):
+        return Runs(frames, frames)
     # In the last frames before the gate shuts, the network allows for a call that is just beginning.
     goes_on = np.append(
         frames[_BLIND_FRAMES:] - frames[:-_BLIND_FRAMES] == _BLIND_FRAMES, [False] * _BLIND_FRAMES
@@ -44,15 +46,16 @@ def stretches_of_calling(drawing: Drawing, min_gap_frames: float) -> Runs:
     on = (heard > np.where(goes_on[: len(heard)], _HEARD_LOGIT, 0)) | (
         drawing.outputs[:, ALARM] > _ALARM_LOGIT
     )
-    return _runs(drawing.frames[on]).joined(min_gap_frames)
+    return _runs(drawing.frames[on], min_gap_frames)
 
 
 def stretches_of_squeaking(drawing: Drawing) -> Runs:
-    return _runs(drawing.frames[drawing.outputs[:, SQUEAK] > 0]).joined(SQUEAK_GAP_FRAMES)
+    return _runs(drawing.frames[drawing.outputs[:, SQUEAK] > 0], SQUEAK_GAP_FRAMES)
 
 
-def _runs(frames: Ints) -> Runs:
-    return Runs(frames, frames + 1).joined(0.5)
+def _runs(frames: Ints, min_gap_frames: float) -> Runs:
+    runs = Runs(frames, frames + 1)
+    return runs.joined(max(min_gap_frames, 0.5)) if len(frames) else runs
 
 
 @dataclass(frozen=True)

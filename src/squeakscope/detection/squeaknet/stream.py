@@ -23,6 +23,7 @@ from squeakscope.measurement.voices import Parting
 # A chorus that never pauses is cut after so many frames, which bounds memory.
 _LONGEST_STRETCH_FRAMES = 20_000
 _TONE_EDGE_S = 0.05
+_NO_BOXES, _NO_RUNS = Boxes.of([], []), Runs.where(np.zeros(0, bool))
 
 
 class SqueaknetStream:
@@ -32,7 +33,7 @@ class SqueaknetStream:
         self._settings, self._network = settings, network or Network.of(load_model(settings.model))
         self._next = 0
         # The stretches of calling that are not over, and the drawing in which they lie.
-        self._open, self._drawing = Runs.where(np.zeros(0, bool)), Drawing.empty()
+        self._open, self._drawing = _NO_RUNS, Drawing.empty()
         self._calls_from = self._squeaks_from = 0
         self.settled_s = -np.inf
         self._tones: Floats | None = None
@@ -68,13 +69,17 @@ class SqueaknetStream:
             self._note_tones(floor)
             self._canvas.add(block.denoised(ultrasound_power).values[new], floor)
             self._next += count
-        return self._finish(is_last) if self._next else (None, Boxes.of([], []))
+        return self._finish(is_last) if self._next else (None, _NO_BOXES)
 
     def unfinished(self, after_s: float) -> Boxes:
         stretches = self._open[self._open.times_s(self._axes)[0] > after_s] if len(self._open) else self._open
         if not len(stretches):
-            return Boxes.of([], [])
+            return _NO_BOXES
         return self._calls(self._sounds(stretches), np.inf)
+
+    def is_still_hearing(self, begun_by_s: float) -> bool:
+        is_on = self._open.stop >= self._next - STEP_FRAMES
+        return bool(is_on.any() and self._open[is_on].times_s(self._axes)[0][0] <= begun_by_s)
 
     def _sounds(self, stretches: Runs) -> calls.Sounds:
         return calls.find_sounds(self._drawing, stretches, self._axes, self._parting)
@@ -94,7 +99,7 @@ class SqueaknetStream:
 
         stretches = calls.stretches_of_squeaking(canvas.since(self._squeaks_from))
         squeaking, self._squeaks_from = _ended(stretches, settled, 0 if is_last else calls.SQUEAK_GAP_FRAMES)
-        squeaks = calls.find_squeaks(canvas.drawing, squeaking, axes) if len(squeaking) else Boxes.of([], [])
+        squeaks = calls.find_squeaks(canvas.drawing, squeaking, axes) if len(squeaking) else _NO_BOXES
 
         open_from = min(self._calls_from, self._squeaks_from)
         canvas.forget_before(open_from)

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.random import Generator
+from sklearn.neighbors import NearestNeighbors
 
 from squeakscope.classification.bootsnap.images import FRAMES, Image
 from squeakscope.core.arrays import Floats, Ints
-from squeakscope.core.errors import SettingsError, import_extra
+from squeakscope.core.errors import SettingsError
 from squeakscope.dsp.sigmoid_bank import FILTERS
 from squeakscope.training.bootsnap.settings import Resampling
 
@@ -67,19 +68,31 @@ def _smoteenn(images: Sequence[Image], targets: Ints, rng: Generator) -> tuple[l
             f"images at most; a fold has {sizes.min()} of one type, and would make {total}. "
             "Use resampling=bootstrap."
         )
-    imblearn = import_extra("imblearn", "train")
     padded = np.zeros((len(images), FRAMES, FILTERS), np.float32)
     for canvas, image in zip(padded, images, strict=True):
         canvas[(FRAMES - len(image)) // 2 :][: len(image)] = image
-    sampler = imblearn.combine.SMOTEENN(
-        smote=imblearn.over_sampling.SMOTE(k_neighbors=_NEIGHBOURS, random_state=int(rng.integers(2**31))),
-        enn=imblearn.under_sampling.EditedNearestNeighbours(sampling_strategy="all", n_neighbors=_NEIGHBOURS),
-    )
-    blends, blend_targets = sampler.fit_resample(padded.reshape(len(images), -1), targets)
+    originals = padded.reshape(len(images), -1)
+    wanted = zip(present, sizes.max() - sizes, strict=True)
+    blends = np.vstack([originals, *(_blended(originals[targets == kind], more, rng) for kind, more in wanted)])
+    blend_targets = np.concatenate([targets, present.repeat(sizes.max() - sizes)])
+    is_among_own = (blend_targets[_neighbours(blends)] == blend_targets[:, None]).all(axis=1)
+    blends, blend_targets = blends[is_among_own], blend_targets[is_among_own]
     # The cleaning can remove a whole type, most often the largest, which has no blends to be near.
     lost = np.flatnonzero(np.isin(targets, np.setdiff1d(present, blend_targets)))
     kept = [_unpadded(blend) for blend in blends] + [images[row] for row in lost.tolist()]
     return kept, np.concatenate([blend_targets, targets[lost]])
+
+
+def _blended(examples: Floats, count: int, rng: Generator) -> Floats:
+    """SMOTE (Chawla et al. 2002): each lies at random between an example and one of its neighbours."""
+    rows, shares = rng.integers(len(examples), size=count), rng.random((count, 1), np.float32)
+    others = _neighbours(examples)[rows, rng.integers(_NEIGHBOURS, size=count)]
+    return examples[rows] + shares * (examples[others] - examples[rows])
+
+
+def _neighbours(examples: Floats) -> Ints:
+    """The nearest to each, other than itself."""
+    return NearestNeighbors(n_neighbors=_NEIGHBOURS).fit(examples).kneighbors(return_distance=False)
 
 
 def _unpadded(blend: Floats) -> Image:

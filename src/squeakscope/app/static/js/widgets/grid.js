@@ -131,6 +131,8 @@ export class Grid {
     const input = h("input", { value: before, "aria-label": column.title });
     const finish = (keep) => {
       input.onblur = null;
+      // The field stays until the next frame, and would swallow a shortcut meanwhile.
+      input.blur();
       this.#editing = false;
       if (keep && input.value !== before) column.edit(row, input.value.trim());
       this.refresh();
