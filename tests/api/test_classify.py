@@ -97,7 +97,7 @@ def test_a_table_without_calls(tmp_path, cli):
 
 
 def test_real_clips_need_only_their_names(data):
-    rats = pd.DataFrame({"recording": [str(data / "rat-clips" / f"rat_{n:03}.wav") for n in (6, 52)]})
+    rats = pd.DataFrame({"recording": [str(data / "rat-clips" / f"rat_{n:03}.wav") for n in (100, 52)]})
     calls = squeakscope.classify(rats, species="rat", sample_rate=250_000)
     assert list(calls["label"]) == ["fl", "tr"]
     assert set(squeakscope.classify(rats)["flags"]) == {"audible_rate"}

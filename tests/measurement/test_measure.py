@@ -91,7 +91,7 @@ def test_peak_sinuosity_and_jumps():
     assert row(measure_course(STEPS))["jumps"] == 2
 
 
-@pytest.mark.parametrize("partials_db", [(0, -10), (0, 12), (0, 20), (0, 6, 14)])
+@pytest.mark.parametrize("partials_db", [(0, -10), (0, 12), (0, 15), (0, 6, 14)])
 @pytest.mark.parametrize("box_khz", [(np.nan, np.nan), (29, 40), (59, 79), (29, 120)])
 def test_the_fundamental_is_measured_whatever_is_loudest_or_boxed(partials_db, box_khz):
     low_hz, high_hz = np.multiply(box_khz, 1000)

@@ -91,7 +91,8 @@ class Pairs:
         between, pitches = Runs(np.minimum(*ends), np.maximum(*ends)), _pitches(pieces, drawing)
         meanwhile = _meanwhile(pitches, drawing, between.first, between.stop)
         is_jump = (gap > -JUMP_FRAMES) & (np.minimum(unlike[1], unlike[2]) >= JUMP_FRAMES)
-        are_partials = (gap < -1) & (between.total(_on_partial(pitches, sample_rate)) > 0.6 * between.frames)
+        is_partial = on_partial(pitches.min(axis=0), pitches.max(axis=0), (2, 3), sample_rate)
+        are_partials = (gap < -1) & (between.total(is_partial) > 0.6 * between.frames)
         alarming = np.append(0, np.cumsum(drawing.outputs[:, ALARM] > 0))
         are_alarms = (np.minimum(own[a, _IS_ALARM], own[b, _IS_ALARM]) > 0.5) & (gap >= 0)
         breath = np.where(are_alarms, gap - alarming[ends[1]] + alarming[ends[0]], np.nan)
@@ -147,11 +148,11 @@ def _pitches(pieces: Pieces, drawing: Drawing) -> Floats:
     return pitches
 
 
-def _on_partial(pitches: Floats, sample_rate: int) -> Floats:
-    """For each row, 1 if the upper line lies on the lower's second or third harmonic."""
-    multiples, rate = np.array([[2], [3]]), sample_rate / _CELL_HZ
-    heard = np.abs((multiples * pitches.min(axis=0) + rate / 2) % rate - rate / 2)
-    return (np.abs(heard - pitches.max(axis=0)) < 0.3 * multiples).max(axis=0) * pitches.all(axis=0) * 1.0
+def on_partial(pitch: Floats, other: Floats, multiples: tuple[int, ...], sample_rate: int) -> Floats:
+    """1 where the other line lies on one of these harmonics of a pitch, or where the recorder folds them back."""
+    factors, rate = np.array(multiples)[:, None], sample_rate / _CELL_HZ
+    heard = np.abs((factors * pitch + rate / 2) % rate - rate / 2)
+    return (np.abs(heard - other) < 0.3 * factors).max(axis=0) * (pitch > 0) * 1.0
 
 
 def _meanwhile(pitches: Floats, drawing: Drawing, first: Ints, stop: Ints) -> Floats:

@@ -44,7 +44,11 @@ def trace_box(block: Block, start_s: float, end_s: float, low_hz: float, high_hz
     multiples = np.arange(1, 4)[:, None] * cell_hz(np.arange(CELLS, dtype=float), power)
     inside = (multiples >= low_hz - _SLACK_HZ) & (multiples <= high_hz + _SLACK_HZ)
     peaks = Peaks.of(drawing)
-    allowed, overlaps, voices = inside.max(axis=0), bool(hears_two(drawing, peaks).sum() >= 1), []
+    allowed, overlaps, voices = (
+        inside.max(axis=0),
+        bool(hears_two(drawing, peaks, block.sample_rate).sum() >= 1),
+        [],
+    )
     # A line that runs on past both ends of the box, such as a machine's, is not meant if the box holds another.
     is_own = _usual_shares(around[:before]) * _usual_shares(around[before + len(drawing) :]) < 0.3
     if overlaps and not is_own.all() and probability(drawing.cells[:, inside[0] & is_own]).sum() > _LEAST_OWN:

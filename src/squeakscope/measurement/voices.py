@@ -10,14 +10,16 @@ import numpy as np
 
 from squeakscope.core.arrays import Floats, Ints
 from squeakscope.dsp.drawing import ALARM, TWO_VOICES, Drawing
-from squeakscope.measurement.pairs import JUMP_FRAMES, Pairs
-from squeakscope.measurement.paths import Peaks, Points
+from squeakscope.measurement.pairs import JUMP_FRAMES, Pairs, on_partial
+from squeakscope.measurement.paths import CELLS_BELOW, Peaks, Points
 from squeakscope.measurement.pieces import Pieces
 
 # A real call's own second line often passes for another voice, but seldom so surely. A clear line on the map adds
 # its weight to the logit of two voices.
 _PARTING_LOGIT, _LINE_WEIGHT, _PARTING_FRAMES = 5.0, 3.0, 3
 _UNTRACED_LOGIT, _UNTRACED_LINE, _UNTRACED_FRAMES = 2.0, 0.65, 10
+# The harmonics that an overloaded recorder adds.
+_OVERLOAD = (3, 5)
 # The network may take a mouse's low call for the start of an alarm call, but not for this long.
 _ALARM_FRAMES = 150
 _LEAST_POINTS, _CERTAIN = 5, 10.0
@@ -62,9 +64,15 @@ def may_hold_several(drawing: Drawing, peaks: Peaks) -> Floats:
     return is_two / (_PARTING_FRAMES - 0.5) + (drawing.outputs[:, ALARM] > 0) / 50
 
 
-def hears_two(drawing: Drawing, peaks: Peaks) -> Floats:
+def hears_two(drawing: Drawing, peaks: Peaks, sample_rate: int) -> Floats:
     """For each row, how much it adds to the case that a call overlaps another which cannot be traced. That needs 1."""
-    is_two = (drawing.outputs[:, TWO_VOICES] > _UNTRACED_LOGIT) | (peaks.second > _UNTRACED_LINE)
+    is_two, rows = (
+        drawing.outputs[:, TWO_VOICES] > _UNTRACED_LOGIT,
+        np.flatnonzero(peaks.second > _UNTRACED_LINE),
+    )
+    one, other = peaks.cells[rows, :2].T + CELLS_BELOW
+    folded = on_partial(one, other, _OVERLOAD, sample_rate) + on_partial(other, one, _OVERLOAD, sample_rate)
+    is_two[rows[folded == 0]] = True
     # The network also suspects a second voice in a loud alarm call, whose line is wide.
     return (is_two & (drawing.outputs[:, ALARM] < 0)) / (_UNTRACED_FRAMES - 0.5)
 

@@ -100,7 +100,10 @@ def find_sounds(drawing: Drawing, runs: Runs, axes: Spectrogram, parting: Partin
     path = Points.on(stretches.peaks, stretches.peaks.best_path(drawing.frames))
     traced = [path.sure(drawing)]
     first_point, stop_point = traced[0].rows.searchsorted([rows.first, rows.stop])
-    overlaps, is_under = rows.total(hears_two(drawing, stretches.peaks)) >= 1, np.zeros(len(rows), bool)
+    overlaps, is_under = (
+        rows.total(hears_two(drawing, stretches.peaks, parting.sample_rate)) >= 1,
+        np.zeros(len(rows), bool),
+    )
     whole = _Outlines(
         rows.first, rows.stop, first_point, stop_point, rows.total(path.shares), overlaps, is_under
     )

@@ -73,7 +73,9 @@ def _smoteenn(images: Sequence[Image], targets: Ints, rng: Generator) -> tuple[l
         canvas[(FRAMES - len(image)) // 2 :][: len(image)] = image
     originals = padded.reshape(len(images), -1)
     wanted = zip(present, sizes.max() - sizes, strict=True)
-    blends = np.vstack([originals, *(_blended(originals[targets == kind], more, rng) for kind, more in wanted)])
+    blends = np.vstack(
+        [originals, *(_blended(originals[targets == kind], more, rng) for kind, more in wanted)]
+    )
     blend_targets = np.concatenate([targets, present.repeat(sizes.max() - sizes)])
     is_among_own = (blend_targets[_neighbours(blends)] == blend_targets[:, None]).all(axis=1)
     blends, blend_targets = blends[is_among_own], blend_targets[is_among_own]

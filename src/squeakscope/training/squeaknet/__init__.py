@@ -28,7 +28,7 @@ from squeakscope.training.squeaknet.material import EARLY, LATE, simulated
 from squeakscope.training.squeaknet.network import Squeaknet
 from squeakscope.training.squeaknet.real_shapes import trace_clip
 
-_TYPICAL_FRAMES = 20_000
+_TYPICAL_FRAMES, _SCORED_STRETCHES = 20_000, 8
 _STEPS_A_SET, _MOST_SETS = 200, 640
 
 
@@ -104,6 +104,9 @@ def train(job: TrainingJob, settings: SqueaknetTraining) -> Model:
     }
     about = {"front_end": FRONT_END, "training": training}
     if earlier and learnt:
+        calling = [stretch for stretch in learnt if len(stretch.calls)]
+        examples = [stretch.marked() for stretch in calling[:: len(calling) // _SCORED_STRETCHES + 1]]
+        trained = scoring.as_sure_as(Network.of(earlier), trained, examples)
         about |= _before_and_after(Network.of(earlier), trained, left_out)
     arrays = (
         torch_tools.state_to_arrays(network)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.random import Generator
@@ -48,6 +49,21 @@ def fit_score_weights(judged: Sequence[tuple[Floats, Bools]]) -> Floats:
     # The doubt about a second voice is not whether it is cage noise, except in the long span of an alarm call.
     weights[[_UNDER, _UNDER_ALARM]] += np.log([_REAL_ODDS, 1 / _REAL_ODDS])
     return weights
+
+
+def as_sure_as(earlier: Network, tuned: Network, marked: Sequence[Marked]) -> Network:
+    """Brief fine-tuning shrinks a network's logits. The bias makes up for what the marked calls' scores have lost."""
+
+    def usual_log_odds(network: Network) -> float:
+        judged = (_judged(network, scene) for scene in marked)
+        log_odds = [
+            odds for evidence, is_call in judged for odds in evidence[is_call] @ network.score_weights
+        ]
+        return float(np.median(log_odds)) if log_odds else math.nan
+
+    weights = tuned.score_weights.copy()
+    weights[0] += np.fmax(usual_log_odds(earlier) - usual_log_odds(tuned), 0)
+    return replace(tuned, score_weights=weights)
 
 
 def _are_calls(boxes: Boxes, calls: Sequence[MarkedCall]) -> Bools:
