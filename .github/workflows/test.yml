@@ -14,14 +14,13 @@ jobs:
       fail-fast: false
       matrix:
         os: [ubuntu-latest, windows-latest, macos-latest]
-        python: ["3.11", "3.13"]
     runs-on: ${{ matrix.os }}
     timeout-minutes: 45
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: ${{ matrix.python }}
+          python-version-file: .python-version
       - if: runner.os == 'macOS'
         run: brew install libomp
       - run: python -m pip install ".[test,train,cluster,listening,nwb]"
@@ -29,6 +28,6 @@ jobs:
       - run: python -m pytest -n 2
       # The manual's way to install, without any extra.
       - run: python -m pip install uv
-      - run: uv tool install --compile-bytecode .
+      - run: uv tool install --python 3.14 --compile-bytecode .
       - run: '"$(uv tool dir --bin)/squeakscope" demo'
         shell: bash

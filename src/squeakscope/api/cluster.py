@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TypeAlias
 
 import pandas as pd
 
@@ -32,7 +31,7 @@ from squeakscope.pipeline.executors import local_workers
 from squeakscope.pipeline.given_calls import describe_calls
 from squeakscope.pipeline.recipe import build_recipe
 
-Table: TypeAlias = str | Path | pd.DataFrame
+type Table = str | Path | pd.DataFrame
 
 
 def cluster(

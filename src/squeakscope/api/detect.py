@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import compress
 from pathlib import Path
-from typing import Any, TypeAlias, Unpack
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -23,7 +23,7 @@ from squeakscope.pipeline.executors import local_workers
 from squeakscope.pipeline.recipe import RecipeOptions, build_recipe
 from squeakscope.pipeline.runner import RecordingResult, Source, analyse_recordings
 
-Audio: TypeAlias = Sound | Iterable[Sound]
+type Audio = Sound | Iterable[Sound]
 
 
 @dataclass(frozen=True)

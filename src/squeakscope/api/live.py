@@ -9,7 +9,7 @@ from collections.abc import Generator
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
-from typing import IO, Self, TypeAlias, Unpack
+from typing import IO, Self, Unpack
 
 from squeakscope.core.errors import AudioError, OutputError, SettingsError, StudyError
 from squeakscope.detection import DETECTORS
@@ -23,7 +23,7 @@ from squeakscope.realtime.saving import Saved
 from squeakscope.realtime.sources import Event, GrowingFile, Pipe, Source, warning
 from squeakscope.study import Study
 
-Given: TypeAlias = str | int | Path | IO[bytes]
+type Given = str | int | Path | IO[bytes]
 
 
 class Live:
@@ -63,12 +63,12 @@ class Live:
         self._events.close()
 
 
-def _close_if_idle(events: Generator[Event, None, None]) -> None:
+def _close_if_idle(events: Generator[Event]) -> None:
     if inspect.getgeneratorstate(events) != inspect.GEN_RUNNING:
         events.close()
 
 
-def _events(listening: Listening) -> Generator[Event, None, None]:
+def _events(listening: Listening) -> Generator[Event]:
     with closing(listening.steps()) as steps:
         for events in steps:
             yield from events

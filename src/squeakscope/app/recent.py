@@ -30,7 +30,7 @@ def recent_studies() -> list[RecentStudy]:
     """Latest first. The list is only a convenience, so one that cannot be read is an empty one."""
     try:
         return _Stored.model_validate_json(_path().read_bytes()).studies
-    except (OSError, ValidationError):
+    except OSError, ValidationError:
         return []
 
 

@@ -91,7 +91,7 @@ def command(
     return _print_summary(listening, as_json)
 
 
-def _follow(listening: "Listening", as_json: bool) -> None:
+def _follow(listening: Listening, as_json: bool) -> None:
     source = listening.source
     with _stopping_on_signals(listening.stop), closing(listening.steps()) as steps, ExitStack() as showing:
         saving = f", and saving it as {listening.path}" if listening.is_saving else ""
@@ -141,7 +141,7 @@ def _stopping_on_signals(stop: Callable[[], None]) -> Iterator[None]:
 
 
 @contextmanager
-def _status_line(listening: "Listening") -> Iterator[Callable[[], None]]:
+def _status_line(listening: Listening) -> Iterator[Callable[[], None]]:
     """Yields what to call after each piece of sound. In a terminal the line redraws itself."""
     if sys.stdout.isatty():
         from rich.live import Live
@@ -161,7 +161,7 @@ def _status_line(listening: "Listening") -> Iterator[Callable[[], None]]:
     yield log
 
 
-def _status(listening: "Listening") -> str:
+def _status(listening: Listening) -> str:
     from squeakscope.realtime.health import QUIETEST_DB
 
     minutes, seconds = divmod(int(listening.ring.duration_s), 60)
@@ -173,7 +173,7 @@ def _status(listening: "Listening") -> str:
     )
 
 
-def _print_summary(listening: "Listening", to_stderr: bool) -> None:
+def _print_summary(listening: Listening, to_stderr: bool) -> None:
     duration_s = listening.ring.duration_s
     lines = [f"Calls: {listening.count} in {duration_s:.1f} s ({60 * listening.count / duration_s:.0f}/min)"]
     if listening.is_saving:

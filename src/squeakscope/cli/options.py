@@ -92,7 +92,7 @@ def parse_columns(pairs: list[str] | None) -> dict[str, str]:
     return columns
 
 
-def print_readings(readings: Iterable["Reading"]) -> None:
+def print_readings(readings: Iterable[Reading]) -> None:
     for reading in readings:
         echo("\n".join(reading.lines()))
 

@@ -90,7 +90,7 @@ def summary_on_failure() -> Iterator[None]:
         raise
 
 
-def print_summary(result: "StudyResult") -> None:
+def print_summary(result: StudyResult) -> None:
     options.print_readings(result.study.readings())
     recordings = result.recordings
     failed = int((recordings["status"] != "ok").sum())

@@ -45,7 +45,7 @@ class Boxes:
         )
 
     @classmethod
-    def join(cls, parts: Sequence["Boxes"]) -> Self:
+    def join(cls, parts: Sequence[Boxes]) -> Self:
         """One or more sets of boxes as one, in order of their starts."""
         joined = cls(
             *(np.concatenate([getattr(part, column.name) for part in parts]) for column in fields(cls))
@@ -56,7 +56,7 @@ class Boxes:
     def duration_s(self) -> Floats:
         return self.end_s - self.start_s
 
-    def overlaps_in_time(self, others: "Boxes") -> Bools:
+    def overlaps_in_time(self, others: Boxes) -> Bools:
         """For each box, whether any of a few others shares some of its time."""
         return np.logical_or.reduce(
             (self.start_s[:, None] < others.end_s) & (self.end_s[:, None] > others.start_s), axis=1

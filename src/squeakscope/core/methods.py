@@ -4,17 +4,14 @@ import importlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from types import ModuleType
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from squeakscope.core.errors import SettingsError
 from squeakscope.core.settings import Settings
 
-Run = TypeVar("Run")
-M = TypeVar("M", bound="Method[Any]")
-
 
 @dataclass(frozen=True, kw_only=True)
-class Method(Generic[Run]):
+class Method[Run]:
     """A function, the class of its settings, and named variants of those settings."""
 
     run: Run
@@ -37,7 +34,7 @@ class Choice:
 
 
 @dataclass(frozen=True)
-class MethodTable(Generic[M]):
+class MethodTable[M: "Method[Any]"]:
     """The methods of one stage. Their modules are imported only when chosen."""
 
     stage: str

@@ -25,7 +25,7 @@ class Recording(ABC):
     channels: int
     flags: tuple[str, ...] = ()
     """What was odd about the file, such as `truncated`."""
-    neighbours: Callable[[], Sequence["Recording"]] | None = None
+    neighbours: Callable[[], Sequence[Recording]] | None = None
     """For a file, opens a few that lie beside it and were recorded at the same rate."""
 
     @property

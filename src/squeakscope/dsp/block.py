@@ -3,13 +3,11 @@
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from squeakscope.core.arrays import Floats
 from squeakscope.core.recording import Recording
 from squeakscope.core.spectrogram import Spectrogram
-
-T = TypeVar("T")
 
 # Makes a spectrogram of a block. It must be hashable: a module-level function or a frozen dataclass.
 Transform = Callable[["Block"], Spectrogram]
@@ -23,7 +21,7 @@ class Block:
     channel: int
     start_sample: int
     samples: Floats
-    denoise: Callable[["Block", Transform], Spectrogram] | None = None
+    denoise: Callable[[Block, Transform], Spectrogram] | None = None
     _computed: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
@@ -47,13 +45,13 @@ class Block:
     def end_s(self) -> float:
         return (self.start_sample + len(self.samples)) / self.sample_rate
 
-    def shared(self, compute: Callable[["Block"], T]) -> T:
+    def shared[T](self, compute: Callable[[Block], T]) -> T:
         """`compute(block)`, worked out once for all the stages that ask. Do not modify the result."""
         if compute not in self._computed:
             self._computed[compute] = compute(self)
         return self._computed[compute]
 
-    def provide(self, compute: Callable[["Block"], T], value: T) -> None:
+    def provide[T](self, compute: Callable[[Block], T], value: T) -> None:
         """Have `shared(compute)` give a value that was worked out from more than this block."""
         self._computed[compute] = value
 

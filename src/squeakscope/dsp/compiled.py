@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from squeakscope.core.errors import naming_missing_runtime
 
@@ -18,10 +18,8 @@ with naming_missing_runtime():
     import numba
     from numba.core import event
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 
-
-def compiled(function: Function) -> Function:
+def compiled[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile with Numba: cached on disk, free of the GIL so that threads scale, and vectorised.
 
     Sums may be reordered, but NaN and infinity keep their meaning. Indices are not checked.

@@ -68,7 +68,7 @@ class Drawing:
         return cls(np.empty(0, np.int64), np.empty((0, BINS), np.uint8), outputs, cells)
 
     @classmethod
-    def join(cls, parts: Sequence["Drawing"]) -> Self:
+    def join(cls, parts: Sequence[Drawing]) -> Self:
         return cls(
             *(np.concatenate([getattr(part, column.name) for part in parts]) for column in fields(cls))
         )

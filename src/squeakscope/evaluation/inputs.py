@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self, TypeAlias
+from typing import Self
 
 import pandas as pd
 
@@ -18,7 +18,7 @@ from squeakscope.io.tables import path_from, read_calls, recordings_path
 from squeakscope.io.tables.formats.labels import PUBLISHED, label_spellings
 from squeakscope.io.tables.paths import find_tables
 
-Table: TypeAlias = str | Path | pd.DataFrame
+type Table = str | Path | pd.DataFrame
 
 
 @dataclass(frozen=True)

@@ -2,15 +2,13 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
-from typing import Self, TypeVar
+from typing import Self
 
 import pandas as pd
 
 from squeakscope.evaluation import detection_tables, label_tables
 from squeakscope.evaluation.comparison import Comparison, Row
 from squeakscope.evaluation.label_pairs import LabelPairs
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +81,7 @@ def _set_row(comparison: Comparison, name: str, recordings: Sequence[str]) -> Ro
     return row
 
 
-def _stack(sources: Mapping[str, T], make_rows: Callable[[T], list[Row]]) -> pd.DataFrame:
+def _stack[T](sources: Mapping[str, T], make_rows: Callable[[T], list[Row]]) -> pd.DataFrame:
     table = pd.DataFrame(
         [{"table": name, **row} for name, source in sources.items() for row in make_rows(source)]
     )

@@ -8,11 +8,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from io import BufferedReader
 from pathlib import Path
-from typing import TypeVar
 
 from squeakscope.core.errors import OutputError
-
-T = TypeVar("T")
 
 # Virus scanners, indexers and OneDrive hold a file for a moment after it changes. These add up to 4 s.
 _WAITS_S = (0.02, 0.08, 0.2, 0.2, 0.5, 0.5, 0.5, 1.0, 1.0)
@@ -22,7 +19,7 @@ class LockedError(OutputError):
     """Another program, such as Excel, keeps a file open, so it cannot be replaced."""
 
 
-def patiently(action: Callable[[], T], path: Path, access: int = os.R_OK) -> T:
+def patiently[T](action: Callable[[], T], path: Path, access: int = os.R_OK) -> T:
     """Repeat an action for as long as a brief lock may last.
 
     Windows reports a lock as a lack of permission. Where `access` to the path is really lacking, it fails at once.

@@ -76,7 +76,7 @@ class Points:
         return cls(rows, peaks.cells[rows, path], peaks.shares[rows, path])
 
     @classmethod
-    def join(cls, parts: Sequence["Points"]) -> Self:
+    def join(cls, parts: Sequence[Points]) -> Self:
         return cls(
             *(np.concatenate([getattr(part, column.name) for part in parts]) for column in fields(cls))
         )

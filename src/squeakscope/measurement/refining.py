@@ -39,7 +39,7 @@ class Refined:
     has_harmonic: Floats
     """1 where a line shows at twice the frequency."""
 
-    def without_faint_ends(self, counts: Ints) -> tuple["Refined", Ints]:
+    def without_faint_ends(self, counts: Ints) -> tuple[Refined, Ints]:
         """Less any first or last point that is only the skirt of its neighbours' frames, with the new counts."""
         keep, stop = np.ones(len(self.hz), bool), np.cumsum(counts)
         is_long = counts >= _FEWEST_POINTS

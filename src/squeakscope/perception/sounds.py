@@ -61,7 +61,7 @@ def cut_sound(recording: Recording, start_s: float, end_s: float, channel: int =
     return Sound(np.array(recording.read_span(start_s, end_s, channel)), recording.sample_rate)
 
 
-def read_sound(call: "pd.Series", sample_rate: int | None = None) -> Sound:
+def read_sound(call: pd.Series, sample_rate: int | None = None) -> Sound:
     """The sound of one row of a calls table, which must not be silent."""
     recording = open_recording(call["recording"], sample_rate)
     sound = cut_sound(recording, call["start_s"], call["end_s"], call["channel"])

@@ -5,15 +5,11 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TypeVar
 
 from joblib import cpu_count
 from threadpoolctl import threadpool_limits
 
 from squeakscope.core.errors import SettingsError
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 MAX_DEFAULT_THREADS = 8
 """Each thread holds a block of audio and its spectrogram, and a laptop's further cores add little speed."""
@@ -26,7 +22,9 @@ class Workers:
     executor: Executor
     count: int
 
-    def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    def map[Item, Result](
+        self, function: Callable[[Item], Result], items: Iterable[Item]
+    ) -> Iterator[Result]:
         """Results in order. Only a few tasks are queued ahead, so memory stays flat and stopping is quick."""
         pending: deque[Future[Result]] = deque()
         try:

@@ -25,7 +25,7 @@ class Found:
         return type(self)(columns, [self.contours[row] for row in rows])
 
     @classmethod
-    def join(cls, parts: Sequence["Found"]) -> Self:
+    def join(cls, parts: Sequence[Found]) -> Self:
         parts = [part for part in parts if len(part)]
         names = parts[0].columns if parts else ()
         columns = {name: np.concatenate([part.columns[name] for part in parts]) for name in names}

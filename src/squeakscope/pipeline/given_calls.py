@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Generic, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -24,13 +23,11 @@ from squeakscope.pipeline.executors import Workers, local_workers
 from squeakscope.pipeline.found import Found
 from squeakscope.pipeline.recipe import Recipe, build_recipe
 
-T = TypeVar("T")
-
 MAX_CALL_S = 60.0
 
 
 @dataclass(frozen=True)
-class Outcome(Generic[T]):
+class Outcome[T]:
     """What came of some rows of the table, given by position: a value, or an error from their audio."""
 
     rows: Ints
@@ -56,7 +53,7 @@ class _Task:
     boxes: Boxes
 
 
-def map_batches(
+def map_batches[T](
     function: Callable[[CallBatch], T],
     calls: pd.DataFrame,
     workers: Workers,
@@ -170,7 +167,7 @@ def _plan_tasks(calls: pd.DataFrame, sample_rate: int | None, audio: Recording |
             yield _Task(rows[inside], recording, int(channel), start_s, end_s, boxes[inside])
 
 
-def _run_task(function: Callable[[CallBatch], T], species: Species, task: _Task) -> Outcome[T]:
+def _run_task[T](function: Callable[[CallBatch], T], species: Species, task: _Task) -> Outcome[T]:
     if isinstance(task.recording, str):
         return Outcome(task.rows, error=task.recording)
     try:

@@ -56,7 +56,7 @@ class Listening:
     def is_saving(self) -> bool:
         return isinstance(self.source, Saved)
 
-    def steps(self) -> Generator[list[Event], None, None]:
+    def steps(self) -> Generator[list[Event]]:
         """The events of each piece of sound, often none, and at least ten times a second.
 
         However it is left, the file is finished. It then joins the study.
@@ -69,7 +69,7 @@ class Listening:
                 self.source.close()
                 with self._marking:
                     self.is_over = True
-        except (GeneratorExit, KeyboardInterrupt):
+        except GeneratorExit, KeyboardInterrupt:
             self._join()
             raise
         if isinstance(self.source, Saved) and self.source.failure:
@@ -91,7 +91,7 @@ class Listening:
             write_marks(self.path, self.marks)
             return self.marks[-1][0]
 
-    def _listen(self) -> Generator[list[Event], None, None]:
+    def _listen(self) -> Generator[list[Event]]:
         longest = round(LONGEST_PIECE_S * self.ring.sample_rate)
         yield self.health.begin()
         while (left := self._most_samples - self.ring.length_samples) > 0:

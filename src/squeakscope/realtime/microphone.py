@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import wraps
 from types import ModuleType
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -30,15 +30,12 @@ _DIRECT_SYSTEMS = (_WASAPI, "Windows WDM-KS")
 _BLOCK_S, _BUFFER_S = 0.004, 0.032
 # A device that sends nothing for this long is gone. It may take longer to begin.
 _GONE_S, _FIRST_SOUND_S = 2.5, 6.0
-_in_use: set["Microphone"] = set()
+_in_use: set[Microphone] = set()
 # PortAudio is not safe from several threads, and on Windows it wants the one that started it.
 _THREAD = ThreadPoolExecutor(1, "squeakscope-portaudio")
 
-Given = ParamSpec("Given")
-Result = TypeVar("Result")
 
-
-def _on_its_thread(function: Callable[Given, Result]) -> Callable[Given, Result]:
+def _on_its_thread[**Given, Result](function: Callable[Given, Result]) -> Callable[Given, Result]:
     @wraps(function)
     def call(*given: Given.args, **named: Given.kwargs) -> Result:
         return _THREAD.submit(function, *given, **named).result()

@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections import deque
 from contextlib import suppress
 from pathlib import Path
-from typing import IO, Any, TypeAlias
+from typing import IO, Any
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from squeakscope.io.audio.growing import from_pcm
 from squeakscope.io.audio.header import WavLayout, read_layout
 from squeakscope.io.audio.wav import WavRecording
 
-Event: TypeAlias = dict[str, Any]
+type Event = dict[str, Any]
 
 NOTHING: Floats = np.empty(0, np.float32)
 WAIT_S = 0.1
@@ -120,7 +120,7 @@ class GrowingFile(Source):
     def read(self, most_samples: int) -> Floats | None:
         try:
             return self._read(most_samples)
-        except (OSError, AudioError):
+        except OSError, AudioError:
             message = f"{self.name}: was moved or replaced, so listening ended."
             self.warnings.append(warning("source_lost", self._next / self.sample_rate, message))
             return None

@@ -61,7 +61,7 @@ class Animal:
     top_khz: float
 
     @classmethod
-    def draw(cls, rng: Generator, voice: Voice, curve: Curve, sample_rate: int) -> "Animal":
+    def draw(cls, rng: Generator, voice: Voice, curve: Curve, sample_rate: int) -> Animal:
         shapes = Shapes(rng, curve, log_uniform(rng, *voice.tempo))
         return cls(rng, voice, shapes, rng.uniform(*voice.pitch_khz), min(0.00047 * sample_rate, 123))
 

@@ -2,21 +2,20 @@
 
 import math
 from collections.abc import Sequence
-from typing import TypeVar
 
 import numpy as np
 from numpy.random import Generator
 
 from squeakscope.core.arrays import Floats
 
-Option = TypeVar("Option")
-
 
 def log_uniform(rng: Generator, low: float, high: float) -> float:
     return math.exp(rng.uniform(math.log(low), math.log(high)))
 
 
-def one_of(rng: Generator, options: Sequence[Option], shares: Sequence[float] | None = None) -> Option:
+def one_of[Option](
+    rng: Generator, options: Sequence[Option], shares: Sequence[float] | None = None
+) -> Option:
     return options[rng.choice(len(options), p=shares)]
 
 

@@ -60,7 +60,7 @@ class SceneSettings(Settings):
     held_out: bool = Field(False, description="Use the generators that no shipped model was trained on.")
 
     @model_validator(mode="after")
-    def _check(self) -> "SceneSettings":
+    def _check(self) -> SceneSettings:
         if self.snr_db[0] > self.snr_db[1]:
             raise ValueError("snr_db must give the lower limit first")
         known = {"rat": (*RAT_TYPES,), "any": (*_MOUSE_LABELS, *RAT_TYPES)}.get(self.voice, _MOUSE_LABELS)

@@ -25,7 +25,7 @@ class Part:
     """Silence before it."""
     fade_db: Floats | float = 0.0
 
-    def shifted(self, khz: float, gap_ms: float | None = None) -> "Part":
+    def shifted(self, khz: float, gap_ms: float | None = None) -> Part:
         return Part(self.khz + khz, self.gap_ms if gap_ms is None else gap_ms, self.fade_db)
 
 

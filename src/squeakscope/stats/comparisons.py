@@ -164,7 +164,7 @@ class _Plan:
     _contrasts: dict[bool, Contrasts] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, layout: Layout, known: Mask) -> "_Plan":
+    def of(cls, layout: Layout, known: Mask) -> _Plan:
         design, rows, own, refusal = None, known, layout.among(known), ""
         try:
             design = Design.of(layout, known)

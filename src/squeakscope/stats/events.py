@@ -161,7 +161,7 @@ def _between(starts_s: Floats, spans: Floats, edges_s: Floats) -> Floats:
 
 def _rows_of(calls: pd.DataFrame, timeline: Timeline) -> list[slice]:
     bounds = np.searchsorted(calls["session"], np.arange(len(timeline.sessions) + 1))
-    return list(map(slice, bounds[:-1], bounds[1:]))
+    return list(map(slice, bounds[:-1], bounds[1:], strict=True))
 
 
 def _calls_by_session(

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
-from typing import TypeAlias
 
 import pandas as pd
 
@@ -10,7 +9,7 @@ from squeakscope.core.errors import TableError
 from squeakscope.io.sheet import match_sheet, read_sheet
 from squeakscope.study.record import Record
 
-Sheet: TypeAlias = str | Path | pd.DataFrame
+type Sheet = str | Path | pd.DataFrame
 ChannelGroups = tuple[tuple[int, ...], ...]
 
 

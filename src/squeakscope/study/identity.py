@@ -33,7 +33,7 @@ class Identity:
     """The sound's shape, a colon, and a checksum of its samples. Tags and the file's format leave it alone."""
 
     @property
-    def without_checksums(self) -> "Identity":
+    def without_checksums(self) -> Identity:
         return Identity(self.size, self.modified_ns)
 
     @property
@@ -45,7 +45,7 @@ class Identity:
         """As the file gives it."""
         return int(self.shape.partition("@")[2]) if self.samples else None
 
-    def is_same_sound(self, other: "Identity") -> bool:
+    def is_same_sound(self, other: Identity) -> bool:
         return self.checksum == other.checksum != "" or self.samples == other.samples != ""
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -31,7 +30,7 @@ from squeakscope.study.recipes import classifier_checksum
 from squeakscope.study.record import Record
 from squeakscope.study.review import Change
 
-CallIds: TypeAlias = int | Iterable[int] | pd.DataFrame
+type CallIds = int | Iterable[int] | pd.DataFrame
 
 
 class Study(Record):

@@ -39,7 +39,7 @@ SUGGESTIONS = 40
 """How many calls are offered for labelling next."""
 _CANDIDATE_STRETCHES, _STRETCH_S = 60, 10
 _MOST_LEAVES = 1000
-_LOOSENESS = 0.05
+_PENALTY = 20.0
 _STORED_EXAMPLES = 2000
 _SHARPNESSES = np.geomspace(0.5, 6, 30)
 # A call is too strange to type at this many times the distance at which training calls find a neighbour.
@@ -174,7 +174,7 @@ def _learn(features: Floats, targets: Ints, type_count: int, trees: int, seed: i
     linear[-1, present := np.unique(targets)] = 0
     if len(present) > 1:
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            fitted = LogisticRegression(C=_LOOSENESS, class_weight="balanced").fit(
+            fitted = LogisticRegression(alpha=_PENALTY, class_weight="balanced").fit(
                 standardised(features, standard), targets
             )
         # For two types, scikit-learn gives only the second one's weights.

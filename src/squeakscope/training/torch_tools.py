@@ -171,7 +171,7 @@ class Checkpoint:
         try:
             with self.path.open("rb") as file:
                 arrays = dict(np.load(file, allow_pickle=False))
-        except (OSError, EOFError, ValueError, zipfile.BadZipFile):
+        except OSError, EOFError, ValueError, zipfile.BadZipFile:
             return None
         return arrays if str(arrays.pop("fingerprint", "")) == self.fingerprint else None
 

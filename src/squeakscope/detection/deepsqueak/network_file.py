@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from squeakscope.core.arrays import Floats
-from squeakscope.core.errors import ModelError, import_extra
+from squeakscope.core.errors import ModelError
 
 _VARIABLES = ["detector", "wind", "noverlap", "nfft", "imLength", "imScale"]
 # Workers that start together would otherwise each convert the file.
@@ -48,7 +48,8 @@ def read_network(path: Path) -> YoloNetwork:
 
 @lru_cache(maxsize=4)
 def _read(path: Path, modified_ns: int, size: int) -> YoloNetwork:
-    matio = import_extra("matio", "matlab")
+    import matio
+
     try:
         variables = matio.load_from_mat(str(path), variable_names=_VARIABLES)
     except Exception as error:  # The reader's errors share no narrower base.

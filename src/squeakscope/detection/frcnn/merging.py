@@ -37,7 +37,7 @@ class Candidates:
         return type(self)(self.boxes[rows], self.scores[rows], self.votes[rows])
 
     @classmethod
-    def join(cls, parts: Sequence["Candidates"]) -> Self:
+    def join(cls, parts: Sequence[Candidates]) -> Self:
         names = ("boxes", "scores", "votes")
         return cls(*(np.concatenate([getattr(part, name) for part in parts]) for name in names))
 

@@ -6,7 +6,7 @@ import stat
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,7 +24,7 @@ from squeakscope.io.audio.wav import WavRecording, unreadable
 
 __all__ = ["AUDIO_SUFFIXES", "Sound", "find_recordings", "open_recording", "trigger_events", "write_audio"]
 
-Sound: TypeAlias = str | Path | NDArray[Any] | Recording
+type Sound = str | Path | NDArray[Any] | Recording
 
 MAX_CHANNELS = 128
 MAX_TRIGGER_EVENTS_PER_S = 100

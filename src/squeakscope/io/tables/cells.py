@@ -126,11 +126,11 @@ class Cells:
             self.reading.columns[role] = headings[0]
         return self.take(role)
 
-    def select(self, keep: Bools) -> "Cells":
+    def select(self, keep: Bools) -> Cells:
         columns = {heading: values[keep] for heading, values in self.columns.items()}
         return replace(self, columns=columns, rows=self.rows[keep])
 
-    def with_column(self, heading: str, values: NDArray[Any]) -> "Cells":
+    def with_column(self, heading: str, values: NDArray[Any]) -> Cells:
         return replace(self, columns=self.columns | {heading: values})
 
     def refuse(self, bad: Bools, problem: str, heading: str | None = None) -> None:

@@ -77,7 +77,7 @@ def is_same_file(one: object, other: str | Path) -> bool:
     """Whether `one` is a path, and leads to the same existing file or folder as `other`."""
     try:
         return isinstance(one, str | os.PathLike) and Path(one).samefile(other)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return False
 
 

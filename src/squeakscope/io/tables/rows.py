@@ -57,7 +57,7 @@ class Rows:
         self.first = next((row for row in self.head if any(map(str.strip, row))), [])
         self.is_headless = len(self.known) < 2 and any(NUMBER.fullmatch(cell.strip()) for cell in self.first)
 
-    def is_like(self, other: "Rows") -> bool:
+    def is_like(self, other: Rows) -> bool:
         """Whether this worksheet may continue the other's table."""
         if other.is_headless:
             return self.is_headless

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -24,8 +24,6 @@ from squeakscope.training.bootsnap.settings import BootsnapTraining
 from squeakscope.training.bootsnap.simulated import draw_cuts
 from squeakscope.training.examples import MIN_EXAMPLES, Fold, check_examples, plan_folds, scheme_of
 from squeakscope.training.torch_tools import Checkpoint
-
-T = TypeVar("T")
 
 MAX_CALLS, MAX_TYPES = 200_000, 100
 SIMULATED_VIEWS = {
@@ -159,7 +157,7 @@ def _batch_images(view: View, batch: CallBatch) -> list[Image]:
     return call_images(batch.block, batch.columns["start_s"], batch.columns["end_s"], view)
 
 
-def _over_calls(
+def _over_calls[T](
     function: Callable[[CallBatch], T], calls: pd.DataFrame, job: TrainingJob
 ) -> list[tuple[Ints, T]]:
     results = []

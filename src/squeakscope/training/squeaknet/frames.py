@@ -88,7 +88,7 @@ class Frames:
         return cls(np.zeros((count, BINS), np.uint8), targets, weights, fundamentals)
 
     @classmethod
-    def join(cls, parts: Sequence["Frames"]) -> Self:
+    def join(cls, parts: Sequence[Frames]) -> Self:
         return cls(
             *(np.concatenate([getattr(part, column.name) for part in parts]) for column in fields(cls))
         )

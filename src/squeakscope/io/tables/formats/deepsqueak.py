@@ -9,7 +9,7 @@ import pandas as pd
 
 from squeakscope.core.calls import NOISE, REJECTED
 from squeakscope.core.contour import Contour
-from squeakscope.core.errors import TableError, import_extra
+from squeakscope.core.errors import TableError
 from squeakscope.io.tables.paths import paths_from
 from squeakscope.io.tables.write import rounded, write_table
 
@@ -19,7 +19,8 @@ _BOX = ("Box_1", "Box_2", "Box_3", "Box_4")
 
 def read_detections(path: Path) -> tuple[pd.DataFrame, dict[str, dict[str, Any]]]:
     """The calls, indexed from 1, and what the file says of its recording."""
-    matio = import_extra("matio", "matlab")
+    import matio
+
     try:
         with np.errstate(all="ignore"):
             variables = matio.load_from_mat(str(path), variable_names=["Calls", "audiodata", "AudioFile"])
