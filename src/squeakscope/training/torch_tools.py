@@ -2,12 +2,11 @@
 
 import hashlib
 import io
-import itertools
 import json
 import warnings
 import zipfile
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -15,21 +14,17 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 import torch
-from joblib import cpu_count
-from joblib.externals.loky import get_reusable_executor
 from numpy.typing import NDArray
 
 from squeakscope.core.errors import ModelError
 from squeakscope.core.settings import Settings
 from squeakscope.io.atomic import atomic_path
-from squeakscope.pipeline.executors import Workers, local_workers
 from squeakscope.training import TrainingJob
 
 Arrays = dict[str, NDArray[Any]]
 
 _CHECKPOINT_VERSION = 1
 _OPSET = 17
-_WARM_UP_STEPS = 3
 
 
 def choose_device() -> torch.device:
@@ -37,15 +32,6 @@ def choose_device() -> torch.device:
     if torch.cuda.is_available():
         return torch.device("cuda")
     return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
-
-
-def simulators() -> AbstractContextManager[Workers]:
-    """Workers that make training material. Simulating holds the GIL, so only processes can keep up with a GPU."""
-    if not torch.cuda.is_available():
-        return local_workers()
-    count = max(cpu_count() - 1, 1)
-    one_thread = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
-    return nullcontext(Workers(get_reusable_executor(count, env=one_thread), count))
 
 
 @contextmanager
@@ -67,33 +53,6 @@ def autocast(device: torch.device) -> torch.autocast:
     return torch.autocast(
         "cpu", torch.bfloat16, device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
     )
-
-
-def replayed(step: Callable[..., None]) -> Callable[..., None]:
-    """A training step that a GPU records once and then repeats, which spares a small network most of its time.
-
-    Only the values of its tensors may change from call to call, and it must not read them.
-    """
-    if not torch.cuda.is_available():
-        return step
-    stream, graph, calls = torch.cuda.Stream(), torch.cuda.CUDAGraph(), itertools.count()
-    recorded: list[torch.Tensor] = []
-
-    def replay(*tensors: torch.Tensor) -> None:
-        if next(calls) < _WARM_UP_STEPS:
-            torch.cuda.synchronize()
-            with torch.cuda.stream(stream), torch.backends.cudnn.flags(enabled=True, benchmark=True):
-                step(*tensors)
-            return torch.cuda.synchronize()
-        if not recorded:
-            recorded.extend(tensor.clone() for tensor in tensors)
-            with torch.cuda.graph(graph), torch.backends.cudnn.flags(enabled=True, benchmark=True):
-                step(*recorded)
-        for place, tensor in zip(recorded, tensors, strict=True):
-            place.copy_(tensor)
-        return graph.replay()
-
-    return replay
 
 
 def export_onnx(

@@ -15,10 +15,11 @@ from squeakscope.core.contour import Contour
 from squeakscope.core.errors import SettingsError
 from squeakscope.core.settings import Settings
 from squeakscope.io.models import Model
+from squeakscope.pipeline.executors import local_workers
 from squeakscope.training import Trainer, TrainingJob
 from squeakscope.training.shape.material import Example, scene_examples
 from squeakscope.training.shape.network import ShapeNetwork
-from squeakscope.training.torch_tools import seeded, simulators
+from squeakscope.training.torch_tools import seeded
 
 _BATCH = 64
 # The share of examples that are turned upside down.
@@ -43,7 +44,7 @@ def train_shape(job: TrainingJob, settings: ShapeTraining) -> Model:
     if job.calls is not None:
         raise SettingsError("The shape network learns only from simulated calls. Leave the table out.")
     examples: list[Example] = []
-    with simulators() as workers:
+    with local_workers() as workers:
         for done, found in enumerate(workers.map(partial(scene_examples, job.seed), range(settings.scenes))):
             job.progress("Simulating calls", done, settings.scenes)
             examples += found

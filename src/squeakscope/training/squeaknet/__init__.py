@@ -1,8 +1,7 @@
 """Training squeaknet: afresh on simulated scenes, or fine-tuned on a laboratory's marks or review."""
 
 import glob
-import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -19,17 +18,16 @@ from squeakscope.core.wording import counted
 from squeakscope.detection.squeaknet.network import Network, load_model
 from squeakscope.dsp.drawing import FRONT_END
 from squeakscope.io.models import Model, audio_record
-from squeakscope.pipeline.executors import Workers
+from squeakscope.pipeline.executors import local_workers
 from squeakscope.training import Trainer, TrainingJob, torch_tools
 from squeakscope.training.squeaknet import export, linking, marked_audio, scoring
-from squeakscope.training.squeaknet.fitting import Plan, Source, fit
-from squeakscope.training.squeaknet.frames import Frames, gather
+from squeakscope.training.squeaknet.fitting import fit, gather
+from squeakscope.training.squeaknet.frames import Frames, Marked
 from squeakscope.training.squeaknet.material import EARLY, LATE, simulated
 from squeakscope.training.squeaknet.network import Squeaknet
 from squeakscope.training.squeaknet.real_shapes import trace_clip
 
 _TYPICAL_FRAMES, _SCORED_STRETCHES = 20_000, 8
-_STEPS_A_SET, _MOST_SETS = 200, 640
 
 
 class SqueaknetTraining(Settings):
@@ -40,13 +38,6 @@ class SqueaknetTraining(Settings):
         description="Each adds new material. By default 320 afresh, and 3 to fine-tune.",
     )
     steps: int = Field(200, ge=1, le=1000, description="Steps in a round.")
-    batch: int = Field(12, ge=1, le=1024, description="Crops of 320 ms in a step.")
-    passes: int = Field(
-        12,
-        ge=1,
-        le=1000,
-        description="How often each frame is learnt from. Simulating it costs more than a pass.",
-    )
     learning_rate: float | None = Field(
         None, gt=0, le=1, description="The peak. By default 0.003 afresh, and 0.0005 to fine-tune."
     )
@@ -69,10 +60,10 @@ def train(job: TrainingJob, settings: SqueaknetTraining) -> Model:
     earlier = None if job.calls is None and settings.start_from is None else load_model(settings.start_from)
     rounds = settings.rounds or (3 if earlier else 320)
     peak_rate = settings.learning_rate or (0.0005 if earlier else 0.003)
-    plan = Plan(rounds, settings.steps, settings.batch, settings.passes, peak_rate)
-    sources: list[Source] = [lambda rng, is_late: simulated(rng, shapes, LATE if is_late else EARLY)]
-    if learnt:
-        sources.append(lambda rng, _: marked_audio.endlessly(rng, learnt))
+
+    def sources(rng: Generator, is_late: bool = True) -> list[Iterator[Marked]]:
+        scenes = simulated(rng, shapes, LATE if is_late else EARLY)
+        return [scenes, *([marked_audio.endlessly(rng, learnt)] if learnt else [])]
 
     with torch_tools.seeded(job.seed):
         network = Squeaknet()
@@ -83,20 +74,28 @@ def train(job: TrainingJob, settings: SqueaknetTraining) -> Model:
                 "further. Leave start_from out, and give the table that it learnt from as well."
             )
         torch_tools.load_arrays(network, {name: earlier.arrays[name] for name in network.state_dict()})
-    with torch_tools.simulators() as workers:
-        fit(network, sources, plan, job, torch_tools.Checkpoint.of(job, settings), workers)
-        job.progress("Checking the network", 0, 1)
-        rng = np.random.default_rng([job.seed, 2])
-        typical = Frames.join([gather(source(rng, True), _TYPICAL_FRAMES) for source in sources])
-        trained = replace(Network.of(earlier or load_model(None)), drawing=export.to_onnx(network, typical))
-        if not learnt:
-            trained = _with_own_decisions(trained, job, plan, workers)
+    checkpoint = torch_tools.Checkpoint.of(job, settings)
+    fit(
+        network,
+        sources,
+        rounds=rounds,
+        steps=settings.steps,
+        peak_rate=peak_rate,
+        seed=job.seed,
+        checkpoint=checkpoint,
+        progress=job.progress,
+    )
+
+    job.progress("Checking the network", 0, 1)
+    rng = np.random.default_rng([job.seed, 2])
+    onnx = export.to_onnx(network, Frames.join([gather(source, _TYPICAL_FRAMES) for source in sources(rng)]))
+    trained = replace(Network.of(earlier or load_model(None)), drawing=onnx)
+    if not earlier:
+        trained = _with_own_decisions(trained, job, rounds)
     marked = dict.fromkeys(Path(stretch.recording.name) for stretch in learnt)
     training = {
         "seed": job.seed,
         "steps": rounds * settings.steps,
-        "batch": plan.batch,
-        "passes": plan.passes,
         "learning_rate": peak_rate,
         "real_audio": [audio_record(path) for path in (*paths, *marked)],
         "clips_source": settings.clips_source,
@@ -113,19 +112,19 @@ def train(job: TrainingJob, settings: SqueaknetTraining) -> Model:
         | trained.linker.arrays()
         | {"score_weights": trained.score_weights}
     )
-    return Model("detector", "squeaknet", about, {"network": trained.drawing}, arrays)
+    return Model("detector", "squeaknet", about, {"network": onnx}, arrays)
 
 
-def _with_own_decisions(network: Network, job: TrainingJob, plan: Plan, workers: Workers) -> Network:
-    """With a linker and score weights that are fitted to what it draws. Longer training earns more scenes."""
-    count = min(math.ceil(plan.rounds * plan.steps / _STEPS_A_SET), _MOST_SETS)
+def _with_own_decisions(network: Network, job: TrainingJob, rounds: int) -> Network:
+    """With a linker and score weights that are fitted to what it draws. Each round of training earns a few scenes."""
 
     def judged(task: str, judge: Callable[[Generator], list[tuple[Floats, Bools]]], stream: int) -> list[Any]:
         found = []
-        rngs = (np.random.default_rng([job.seed, stream, number]) for number in range(count))
-        for done, more in enumerate(workers.map(judge, rngs)):
-            job.progress(task, done, count)
-            found += more
+        with local_workers() as workers:
+            rngs = (np.random.default_rng([job.seed, stream, number]) for number in range(rounds))
+            for done, more in enumerate(workers.map(judge, rngs)):
+                job.progress(task, done, rounds)
+                found += more
         return found
 
     pairs = judged("Learning to part voices", partial(linking.judged_pairs, network), 3)

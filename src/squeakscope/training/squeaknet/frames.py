@@ -1,6 +1,6 @@
 """Marked audio as the frames that the network would be shown, with its targets."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Self
 
@@ -13,7 +13,6 @@ from squeakscope.detection.squeaknet.gate import Gate, near
 from squeakscope.dsp.block import Block
 from squeakscope.dsp.drawing import (
     ALARM,
-    BINS,
     FRAME_OUTPUTS,
     HARSH,
     HEARD,
@@ -79,13 +78,6 @@ class Frames:
 
     def inputs(self) -> Floats:
         return with_partials(self.features) * np.float32(1 / LEVELS_A_UNIT)
-
-    @classmethod
-    def blank(cls, count: int) -> Self:
-        """Frames that teach nothing."""
-        targets, weights = (np.zeros((count, FRAME_OUTPUTS + more), np.float32) for more in (0, 1))
-        fundamentals = np.full((count, _MOST_VOICES), np.nan, np.float32)
-        return cls(np.zeros((count, BINS), np.uint8), targets, weights, fundamentals)
 
     @classmethod
     def join(cls, parts: Sequence[Frames]) -> Self:
@@ -158,16 +150,6 @@ class Frames:
         frames = np.flatnonzero(shown)
         values = features(power.values, floor, frames)
         return cls(values, targets[frames], weights[frames], fundamentals[frames])
-
-
-def gather(source: Iterator[Marked], wanted: int) -> Frames:
-    """About so many frames."""
-    parts = []
-    while wanted > 0:
-        parts.append(Frames.of(next(source)))
-        # A block in which the gate stays shut still counts, so that silent recordings cannot stall training.
-        wanted -= max(len(parts[-1]), 32)
-    return Frames.join(parts)
 
 
 def course_hz(contour: Contour, times_s: Floats) -> Floats:
