@@ -19,7 +19,7 @@ from squeakscope.measurement.voices import Parting, are_several, hears_two, may_
 # A call's pieces are joined wherever it may be heard, and its edges need a little more.
 _HEARD_LOGIT, _EDGE_LOGIT, _ALARM_LOGIT = -1.2, -0.5, -1.5
 _PLACED, _BLIND_FRAMES = 0.03, 8
-_HIGHEST_LOGIT = 8.0
+_HIGHEST_LOGIT, _ALARM_HZ = 8.0, 34_000
 SQUEAK_GAP_FRAMES = 30
 _SQUEAK_FRAMES, _SURE_SQUEAK = 15, 0.9
 _NO_TRACK = Track(np.empty(0), np.empty(0), np.empty(0))
@@ -116,7 +116,8 @@ def find_sounds(drawing: Drawing, runs: Runs, axes: Spectrogram, parting: Partin
     columns = [np.concatenate(column) for column in zip(*parts, strict=True)]
     order = columns[0].argsort(kind="stable")
     outlines = _Outlines._make(column[order] for column in columns)
-    return Sounds(_boxes(drawing, outlines, Points.join(traced), axes), _evidence(drawing, outlines))
+    boxes = _boxes(drawing, outlines, Points.join(traced), axes)
+    return Sounds(boxes, _evidence(drawing, outlines, boxes.low_hz < _ALARM_HZ))
 
 
 def _trimmed(rows: Runs, drawing: Drawing, peaks: Peaks) -> Runs:
@@ -160,7 +161,7 @@ def _boxes(drawing: Drawing, outlines: _Outlines, points: Points, axes: Spectrog
     return Boxes.of(*frames.times_s(axes), low_hz, high_hz, track=tracks)
 
 
-def _evidence(drawing: Drawing, outlines: _Outlines) -> Floats:
+def _evidence(drawing: Drawing, outlines: _Outlines, is_low: Bools) -> Floats:
     rows, outputs = Runs(outlines.first, outlines.stop), drawing.outputs
     heard, two = np.minimum(outputs[:, [HEARD, TWO_VOICES]], _HIGHEST_LOGIT).T
     log_likelihood = np.log(np.minimum(outlines.likelihood, 100) + 0.1)
@@ -171,7 +172,8 @@ def _evidence(drawing: Drawing, outlines: _Outlines) -> Floats:
     evidence[:, : alone.shape[1]] = alone
     if outlines.is_under.any():
         alarm = rows.total(probability(outputs[:, ALARM])) / rows.frames
-        under = [ones, *own, rows.maximum(two), rows.total(two) / rows.frames, alarm, alarm * log_likelihood]
+        under = [ones, *own, rows.maximum(two), rows.total(two) / rows.frames]
+        under += [alarm, alarm * log_likelihood, alarm * is_low]
         evidence[:, alone.shape[1] :] = np.column_stack(under) * outlines.is_under[:, None]
     return evidence
 

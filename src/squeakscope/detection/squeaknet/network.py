@@ -18,7 +18,7 @@ EVIDENCE = (
     # A sound under a stronger call is heard whatever it is, so it has weights of its own.
     *("under a call", "under: log frames", "under: log likelihood", "under: harshness"),
     *("under: highest logit of two voices", "under: mean logit of two voices"),
-    *("under an alarm call", "under an alarm call: log likelihood"),
+    *("under an alarm call", "under an alarm call: log likelihood", "under an alarm call: as low"),
 )
 """What a call's score is made from. A model's `score_weights` turn these into a logit."""
 

@@ -17,7 +17,7 @@ from squeakscope.measurement.pairs import HIDDEN_FRAMES
 _BINS = slice(20, 53)
 # A line goes on while it stays within the first of these of the calls on either side, and pauses once it lies the
 # second below them. Its direct sound has ended when it has fallen by the third.
-_GOES_ON_DB, _PAUSE_DB, _DIRECT_DB = 7.0, 12.0, 6.0
+_GOES_ON_DB, _PAUSE_DB, _DIRECT_DB = 10.0, 12.0, 6.0
 # A call below this level may vanish in a fade, but for less time than a breath takes.
 _FAINT_DB, _FADE_FRAMES = 20.0, 70
 _SMOOTHING_FRAMES, _PAUSE_FRAMES, _BODY_FRAMES = 7, 40, 300
