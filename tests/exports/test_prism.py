@@ -13,7 +13,7 @@ def test_days_are_rows_and_each_animal_keeps_its_subcolumn(reviewed, tmp_path, c
     status, printed = cli("export", reviewed.folder, "--to", "prism", "-o", tmp_path / "p.pzfx")
     assert status == 0 and "p.xlsx" in printed
     table = pzfx.read_pzfx(str(tmp_path / "p.pzfx"), RATE).set_index("ROWTITLE")
-    book = pd.read_excel(tmp_path / "p.xlsx", None, header=None, dtype=object)
+    book = pd.read_excel(tmp_path / "p.xlsx", None, engine="openpyxl", header=None, dtype=object)
     animals, rates = (book[name].iloc[1:, 1:] for name in ("Which animal", "Call rate (calls min)"))
     assert list(map(int, table.index)) == [4, 10]
     assert [name.rpartition("_")[0] for name in table] == ["+/+"] * 3 + ["KO <é>"] * 3
@@ -42,7 +42,9 @@ def test_only_an_untouched_export_is_replaced(study):
 
 
 def test_excel_gives_each_call_its_animal(reviewed, tmp_path):
-    calls = pd.read_excel(squeakscope.export(reviewed, output=tmp_path / "calls.xlsx"), dtype={"animal": str})
+    calls = pd.read_excel(
+        squeakscope.export(reviewed, output=tmp_path / "calls.xlsx"), engine="openpyxl", dtype={"animal": str}
+    )
     assert calls.groupby(["genotype", "animal", "PND"]).size()["KO <é>"].to_dict() == {
         ("=d", 4): 3,
         ("e", 4): 4,

@@ -246,7 +246,10 @@ def test_contours_follow_their_calls(folder, calls):
         ["c.wav", 4, 10_003],
     ]
     export_calls(calls, folder / "x.xlsx", "deepsqueak", contours=contours)
-    assert pd.read_excel(folder / "x.xlsx")["Principal Frequency (kHz)"].tolist() == [20, 20.003]
+    assert pd.read_excel(folder / "x.xlsx", engine="openpyxl")["Principal Frequency (kHz)"].tolist() == [
+        20,
+        20.003,
+    ]
 
 
 def test_clips_hold_the_very_samples_and_replace_only_clips(folder, calls):

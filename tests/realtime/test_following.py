@@ -92,7 +92,7 @@ def test_a_call_is_measured_as_well_after_a_day():
     for passed_s in (0, 86_400):
         ring = Ring("test", RATE)
         follower = Follower(ring, build_recipe(), "test")
-        ring.length_samples, follower._fed_s = passed_s * RATE, passed_s + 0.008
+        ring.length_samples, follower._fed_s = passed_s * RATE, passed_s + 0.012
         calls = only("call", follower.take(calling()) + follower.finish())
         rows.append([[call["start_s"] - passed_s, call["mean_hz"], call["slope_hz_per_s"]] for call in calls])
     assert np.array(rows[1]) == pytest.approx(np.array(rows[0]), rel=1e-4) and len(rows[0]) == len(STARTS_S)

@@ -17,9 +17,10 @@ from squeakscope.realtime.sources import LOST, Event
 
 LONGEST_PIECE_S = 2.0
 """Sound that has piled up is taken in pieces this long, which is many times quicker."""
-_STEP_S = 0.008
+STEP_S = 0.012
+"""The detector is fed at multiples of this time."""
 # While an announced call sounds, neither its end nor the next onset can be told this soon.
-_STEPS_IN_A_CALL = 3
+_STEPS_IN_A_CALL = 2
 # The detector first needs this much sound to tell the background.
 _FIRST_STEP_S = 0.25
 _ROUNDING_S = 1e-6
@@ -57,15 +58,15 @@ class Follower:
             self._announced_s = max(self._announced_s, end_s)
         steps = _STEPS_IN_A_CALL if self._stream.detector.is_still_hearing(self._announced_s) else 1
         # Steps keep to one grid, so that none falls short of the frames that the detector takes together.
-        self._fed_s, self._due_s = until_s, (math.floor(until_s / _STEP_S) + steps) * _STEP_S
+        self._fed_s, self._due_s = until_s, (math.floor(until_s / STEP_S) + steps) * STEP_S
         return events
 
     def finish(self) -> list[Event]:
-        return self._calls(self._feed(math.inf)) if self._ring.duration_s > _STEP_S else []
+        return self._calls(self._feed(math.inf)) if self._ring.duration_s > STEP_S else []
 
     def _feed(self, until_s: float) -> Found:
         # The detector leaves up to one of its own steps for later.
-        return self._stream.feed(Block.read(self._ring, self._fed_s - _STEP_S), until_s)
+        return self._stream.feed(Block.read(self._ring, self._fed_s - STEP_S), until_s)
 
     def _calls(self, found: Found) -> list[Event]:
         """Every call has an onset before it, even one that was recognised only as it ended."""

@@ -3,8 +3,11 @@
 import threading
 from pathlib import Path
 
+import numpy as np
+
 from squeakscope.core.arrays import Floats
 from squeakscope.io.audio.growing import GrowingWav
+from squeakscope.realtime.following import STEP_S
 from squeakscope.realtime.sources import LOST, NOTHING, WAIT_S, Source
 
 
@@ -56,7 +59,7 @@ class Saved(Source):
     def _save(self, wav: GrowingWav) -> None:
         try:
             while (left := self._most_samples - wav.length_samples) > 0:
-                samples = self._source.read(min(left, self.sample_rate))
+                samples = self._next_step(wav.length_samples, min(left, self.sample_rate))
                 while self._source.warnings:
                     self.warnings.append(warning := self._source.warnings.popleft())
                     if warning["kind"] == LOST:
@@ -74,3 +77,14 @@ class Saved(Source):
                 self._has_ended = True
                 self._changed.notify()
             self._source.close()
+
+    def _next_step(self, saved: int, most_samples: int) -> Floats | None:
+        """As `Source.read`, but on to the detector's next step. Writing and waking for each small piece is costly."""
+        step = round(STEP_S * self.sample_rate)
+        held = self._source.read(most_samples)
+        while held is not None and 0 < len(held) < min(step - saved % step, most_samples):
+            more = self._source.read(most_samples - len(held))
+            if more is None or not len(more):
+                break
+            held = np.concatenate([held, more])
+        return held
