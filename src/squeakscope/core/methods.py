@@ -34,7 +34,7 @@ class Choice:
 
 
 @dataclass(frozen=True)
-class MethodTable[M: "Method[Any]"]:
+class MethodTable[M: Method[Any]]:
     """The methods of one stage. Their modules are imported only when chosen."""
 
     stage: str

@@ -18,10 +18,13 @@ CHUNK_FRAMES = 32
 LINE_RATIO = 2.5
 """A line is this many times above the bins around it."""
 
+ALARM_HZ = (18_000, 34_000)
+"""Where rats' alarm calls lie."""
+
 # In less audio than this, a line that lasts throughout is taken for a call.
 _SHORTEST_TONE_S = 0.75
 # So is, in longer audio, one that may be a rat's alarm call: it wavers, or is loud and of the usual length.
-_ALARM_HZ, _WAVER_HZ, _LOUD_ALARM_RATIO, _USUAL_ALARM_S = (18_000, 34_000), 250.0, 100.0, 2.5
+_WAVER_HZ, _LOUD_ALARM_RATIO, _USUAL_ALARM_S = 250.0, 100.0, 2.5
 _LONGEST_HIGH_CALL_S = 1.5
 _RAISED_RATIO = 1.4
 _SMOOTHING_BINS = 61
@@ -101,7 +104,7 @@ def _quiet_and_loud(power: Spectrogram) -> tuple[Floats, Floats, float]:
     # So does a machine that starts or stops within the block, but it does not pause for breath.
     lines = np.flatnonzero((louder > LINE_RATIO * _smoothed(louder)) & (2 * louder > _widened(louder, 3)))
     sounding = chunks[:, lines] > np.maximum(louder / 8, 2 * lowest)[lines]
-    lasts_s, is_low = _longest_run(sounding) * power.hop_s, power.frequencies_hz[lines] <= _ALARM_HZ[1]
+    lasts_s, is_low = _longest_run(sounding) * power.hop_s, power.frequencies_hz[lines] <= ALARM_HZ[1]
     # Only alarm calls, and so their harmonics, go on for seconds.
     may_be_alarm = (is_low & (lasts_s > _LONGEST_HIGH_CALL_S / 2) & (lasts_s <= LONGEST_CALL_S)).any()
     machines = lines[lasts_s > np.where(is_low | may_be_alarm, LONGEST_CALL_S, _LONGEST_HIGH_CALL_S)]
@@ -114,7 +117,7 @@ def _may_be_a_call(power: Spectrogram, height: Floats, shared: SharedLines | Non
     duration_s, hz = len(power.values) * power.hop_s, power.frequencies_hz
     is_call = np.full(len(height), duration_s < _SHORTEST_TONE_S)
     is_certain = np.zeros(len(height), bool)
-    low = np.where((hz >= _ALARM_HZ[0]) & (hz <= _ALARM_HZ[1]), height, 0)
+    low = np.where((hz >= ALARM_HZ[0]) & (hz <= ALARM_HZ[1]), height, 0)
     if low.max() > 2 * LINE_RATIO:
         near = np.abs(hz - hz[low.argmax()]) <= 3000
         excess = power.values[:, near] ** 2

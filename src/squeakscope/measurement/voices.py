@@ -66,10 +66,8 @@ def may_hold_several(drawing: Drawing, peaks: Peaks) -> Floats:
 
 def hears_two(drawing: Drawing, peaks: Peaks, sample_rate: int) -> Floats:
     """For each row, how much it adds to the case that a call overlaps another which cannot be traced. That needs 1."""
-    is_two, rows = (
-        drawing.outputs[:, TWO_VOICES] > _UNTRACED_LOGIT,
-        np.flatnonzero(peaks.second > _UNTRACED_LINE),
-    )
+    is_two = drawing.outputs[:, TWO_VOICES] > _UNTRACED_LOGIT
+    rows = np.flatnonzero(peaks.second > _UNTRACED_LINE)
     one, other = peaks.cells[rows, :2].T + CELLS_BELOW
     folded = on_partial(one, other, _OVERLOAD, sample_rate) + on_partial(other, one, _OVERLOAD, sample_rate)
     is_two[rows[folded == 0]] = True

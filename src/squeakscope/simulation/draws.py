@@ -1,7 +1,7 @@
 """Random numbers and random curves."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.random import Generator
@@ -17,6 +17,10 @@ def one_of[Option](
     rng: Generator, options: Sequence[Option], shares: Sequence[float] | None = None
 ) -> Option:
     return options[rng.choice(len(options), p=shares)]
+
+
+def by_share[Option](rng: Generator, shares: Mapping[Option, float]) -> Option:
+    return one_of(rng, list(shares), list(shares.values()))
 
 
 def gain(db: float | Floats) -> Floats:

@@ -20,6 +20,7 @@ from squeakscope.io.models import audio_record
 from squeakscope.measurement.measure import measure_calls
 from squeakscope.pipeline.given_calls import MAX_CALL_S
 from squeakscope.pipeline.runner import MIN_SAMPLE_RATE
+from squeakscope.simulation.draws import by_share
 from squeakscope.simulation.scene import SceneSettings, simulate_scene
 from squeakscope.training import TrainingJob
 from squeakscope.training.examples import check_audio
@@ -48,17 +49,14 @@ class SimulatedSource:
     """Scenes of random animals, cages and recorders."""
 
     def draw(self, rng: Generator) -> Excerpt:
-        def choose(chances: dict[Any, float]) -> Any:
-            return list(chances)[rng.choice(len(chances), p=list(chances.values()))]
-
         least_db = rng.uniform(4, 24)
         settings = SceneSettings(
             duration_s=EXCERPT_S,
-            sample_rate=choose(_SAMPLE_RATES),
-            voice=choose(_VOICES),
+            sample_rate=by_share(rng, _SAMPLE_RATES),
+            voice=by_share(rng, _VOICES),
             calls_per_s=rng.uniform(2, 7),
             snr_db=(least_db, least_db + rng.uniform(4, 26)),
-            conditions=choose(_CONDITIONS),
+            conditions=by_share(rng, _CONDITIONS),
         )
         scene = simulate_scene(settings, rng)
         return Excerpt(Block.read(scene.recording), scene.calls, scene.contours, scene.noises)

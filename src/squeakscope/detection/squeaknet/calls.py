@@ -11,15 +11,15 @@ from squeakscope.core.calls import SQUEAK_LABEL
 from squeakscope.core.contour import Track
 from squeakscope.core.runs import Runs
 from squeakscope.core.spectrogram import Spectrogram
-from squeakscope.detection.squeaknet.network import EVIDENCE
 from squeakscope.dsp.drawing import ALARM, HARSH, HEARD, SQUEAK, TWO_VOICES, Drawing, probability
+from squeakscope.dsp.floor import ALARM_HZ
 from squeakscope.measurement.paths import Peaks, Points, cell_hz
 from squeakscope.measurement.voices import Parting, are_several, hears_two, may_hold_several, part_voices
 
 # A call's pieces are joined wherever it may be heard, and its edges need a little more.
 _HEARD_LOGIT, _EDGE_LOGIT, _ALARM_LOGIT = -1.2, -0.5, -1.5
 _PLACED, _BLIND_FRAMES = 0.03, 8
-_HIGHEST_LOGIT, _ALARM_HZ = 8.0, 34_000
+_HIGHEST_LOGIT = 8.0
 SQUEAK_GAP_FRAMES = 30
 _SQUEAK_FRAMES, _SURE_SQUEAK = 15, 0.9
 _NO_TRACK = Track(np.empty(0), np.empty(0), np.empty(0))
@@ -100,10 +100,8 @@ def find_sounds(drawing: Drawing, runs: Runs, axes: Spectrogram, parting: Partin
     path = Points.on(stretches.peaks, stretches.peaks.best_path(drawing.frames))
     traced = [path.sure(drawing)]
     first_point, stop_point = traced[0].rows.searchsorted([rows.first, rows.stop])
-    overlaps, is_under = (
-        rows.total(hears_two(drawing, stretches.peaks, parting.sample_rate)) >= 1,
-        np.zeros(len(rows), bool),
-    )
+    overlaps = rows.total(hears_two(drawing, stretches.peaks, parting.sample_rate)) >= 1
+    is_under = np.zeros(len(rows), bool)
     whole = _Outlines(
         rows.first, rows.stop, first_point, stop_point, rows.total(path.shares), overlaps, is_under
     )
@@ -117,7 +115,7 @@ def find_sounds(drawing: Drawing, runs: Runs, axes: Spectrogram, parting: Partin
     order = columns[0].argsort(kind="stable")
     outlines = _Outlines._make(column[order] for column in columns)
     boxes = _boxes(drawing, outlines, Points.join(traced), axes)
-    return Sounds(boxes, _evidence(drawing, outlines, boxes.low_hz < _ALARM_HZ))
+    return Sounds(boxes, _evidence(drawing, outlines, boxes.low_hz < ALARM_HZ[1]))
 
 
 def _trimmed(rows: Runs, drawing: Drawing, peaks: Peaks) -> Runs:
@@ -167,15 +165,11 @@ def _evidence(drawing: Drawing, outlines: _Outlines, is_low: Bools) -> Floats:
     log_likelihood = np.log(np.minimum(outlines.likelihood, 100) + 0.1)
     harshness = rows.total(probability(outputs[:, HARSH])) / rows.frames
     ones, own = np.ones(len(rows)), [np.log(np.minimum(rows.frames, 100)), log_likelihood, harshness]
-    evidence = np.zeros((len(rows), len(EVIDENCE)))
-    alone = np.column_stack([ones, rows.maximum(heard), rows.total(heard) / rows.frames, *own])
-    evidence[:, : alone.shape[1]] = alone
-    if outlines.is_under.any():
-        alarm = rows.total(probability(outputs[:, ALARM])) / rows.frames
-        under = [ones, *own, rows.maximum(two), rows.total(two) / rows.frames]
-        under += [alarm, alarm * log_likelihood, alarm * is_low]
-        evidence[:, alone.shape[1] :] = np.column_stack(under) * outlines.is_under[:, None]
-    return evidence
+    alarm = rows.total(probability(outputs[:, ALARM])) / rows.frames
+    alone = [ones, rows.maximum(heard), rows.total(heard) / rows.frames, *own]
+    under = [ones, *own, rows.maximum(two), rows.total(two) / rows.frames]
+    under_alarm = [alarm, alarm * log_likelihood, alarm * is_low]
+    return np.column_stack([*alone, *(np.array(under + under_alarm) * outlines.is_under)])
 
 
 def find_squeaks(drawing: Drawing, stretches: Runs, axes: Spectrogram) -> Boxes:

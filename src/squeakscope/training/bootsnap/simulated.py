@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,6 +18,7 @@ from squeakscope.detection import DETECTORS
 from squeakscope.dsp.block import Block
 from squeakscope.evaluation.overlap import Overlaps
 from squeakscope.pipeline.recipe import DEFAULT_METHODS
+from squeakscope.simulation.draws import by_share
 from squeakscope.simulation.scene import Scene, SceneSettings, simulate_scene
 
 _TIMES = ["start_s", "end_s"]
@@ -113,19 +113,16 @@ def _away_from_calls(found: pd.DataFrame, scene: Scene) -> pd.DataFrame:
 
 
 def _scene_settings(species: Species, rng: Generator) -> SceneSettings:
-    def choose(chances: dict[Any, float]) -> Any:
-        return list(chances)[rng.choice(len(chances), p=list(chances.values()))]
-
     least_db = 8 + 36 * rng.random() ** 1.5
     settings = SceneSettings(
         duration_s=_SCENE_S,
-        sample_rate=choose(_SAMPLE_RATES),
-        voice="rat" if species == "rat" else choose({"mouse": 0.85, "pup": 0.15}),
+        sample_rate=by_share(rng, _SAMPLE_RATES),
+        voice="rat" if species == "rat" else by_share(rng, {"mouse": 0.85, "pup": 0.15}),
         calls_per_s=20,
         snr_db=(least_db, least_db + rng.uniform(6, 22)),
         labels=tuple(label for label in SPECIES_TYPES[species] if label != "22khz"),
         free_form=_FREE_FORM,
-        conditions=choose(_CONDITIONS),
+        conditions=by_share(rng, _CONDITIONS),
     )
     kind = rng.random()
     if kind < _NOISE_SCENES:

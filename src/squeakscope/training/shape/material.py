@@ -1,6 +1,6 @@
 """Simulated calls as the detector traces them, each with the shape that it truly has."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -14,7 +14,7 @@ from squeakscope.detection import DETECTORS
 from squeakscope.dsp.block import Block
 from squeakscope.pipeline.blocks import describe_boxes
 from squeakscope.pipeline.recipe import build_recipe
-from squeakscope.simulation.draws import gain, log_uniform, one_of, white
+from squeakscope.simulation.draws import by_share, gain, log_uniform, white
 from squeakscope.simulation.room import convolve, diffuse_echo
 from squeakscope.simulation.scene import Scene, SceneSettings, simulate_scene
 from squeakscope.training.shape.drills import draw_drill
@@ -101,19 +101,16 @@ def _views(samples: Floats, sample_rate: int, scene: Scene) -> dict[int, View]:
 
 
 def _scene_settings(rng: Generator, held_out: bool) -> SceneSettings:
-    def choose(chances: dict[Any, float]) -> Any:
-        return one_of(rng, list(chances), list(chances.values()))
-
-    voice, least_db = choose({"rat": 0.5, "mouse": 0.4, "pup": 0.1}), 8 + 28 * rng.random() ** 1.3
+    voice, least_db = by_share(rng, {"rat": 0.5, "mouse": 0.4, "pup": 0.1}), 8 + 28 * rng.random() ** 1.3
     return SceneSettings(
         duration_s=_SCENE_S,
-        sample_rate=choose({192_000: 0.25, 250_000: 0.65, 300_000: 0.1}),
+        sample_rate=by_share(rng, {192_000: 0.25, 250_000: 0.65, 300_000: 0.1}),
         voice=voice,
         calls_per_s=20,
         snr_db=(least_db, least_db + rng.uniform(6, 22)),
         labels=_RAT_LABELS if voice == "rat" else _MOUSE_LABELS,
         free_form=0.7,
-        conditions=choose({"clean": 0.12, "typical": 0.58, "harsh": 0.3}),
+        conditions=by_share(rng, {"clean": 0.12, "typical": 0.58, "harsh": 0.3}),
         harsh_share=0.03,
         varied=rng.random() < (0.75 if voice == "rat" else 0.5),
         held_out=held_out,

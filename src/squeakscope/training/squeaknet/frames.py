@@ -23,6 +23,7 @@ from squeakscope.dsp.drawing import (
     features,
     with_partials,
 )
+from squeakscope.dsp.floor import ALARM_HZ
 from squeakscope.dsp.running_floor import RunningFloor
 from squeakscope.dsp.ultrasound import ultrasound_power
 
@@ -30,7 +31,7 @@ _MOST_VOICES = 3
 # A silence within a call is heard as part of it up to this length. Longer ones are left to `min_gap_s`.
 _BRIDGED_S = 0.008
 _JUMP_HZ = 9000
-_ALARM_S, _ALARM_HZ = 0.2, 34_000
+_ALARM_S = 0.2
 
 Span = tuple[float, float]
 
@@ -128,7 +129,7 @@ class Frames:
             if (
                 call.end_s - call.start_s >= _ALARM_S
                 and len(call.contour)
-                and np.median(call.contour.frequency_hz) < _ALARM_HZ
+                and np.median(call.contour.frequency_hz) < ALARM_HZ[1]
             ):
                 targets[inside, ALARM] = 1
             slot = np.isnan(fundamentals[inside]).argmax(axis=1)
