@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import scipy.ndimage
 import scipy.signal
 import soundfile
 import soxr
@@ -164,7 +165,8 @@ def teaching(draws=5):
 def noisier(samples, rng):
     """With nine times the recording's own background added, in the same spectrum."""
     hz, _, power = scipy.signal.spectrogram(samples, RATE, "hann", 512, 0)
-    density = np.quantile(power, 0.3, axis=1) / -np.log(0.7)
+    # A flat call may fill a clip, and is no part of its background.
+    density = scipy.ndimage.median_filter(np.quantile(power, 0.3, axis=1), 31) / -np.log(0.7)
     spectrum = np.fft.rfft(rng.normal(size=len(samples)))
     spectrum *= np.sqrt(9 * RATE / 2 * np.interp(np.fft.rfftfreq(len(samples), 1 / RATE), hz, density))
     return samples + np.fft.irfft(spectrum, len(samples))

@@ -12,7 +12,7 @@ from squeakscope.core.errors import SqueakscopeError, TableError
 from squeakscope.core.wording import listed
 from squeakscope.io.audio import find_recordings
 from squeakscope.io.reading import Reading, merged
-from squeakscope.io.sheet import SHEET_HEADINGS, match_sheet, read_sheet
+from squeakscope.io.sheet import SHEET_HEADINGS, SHEET_ROLES, match_sheet, read_sheet
 from squeakscope.io.tables import read_calls
 from squeakscope.io.tables.collecting import AUTOMATIC, read_cells
 from squeakscope.io.tables.formats.columns import KNOWN_HEADINGS
@@ -22,6 +22,26 @@ from squeakscope.io.tables.rows import ascii_start, is_audacity
 
 router = APIRouter()
 MOST_TABLES, SHOWN_ROWS = 20, 6
+_OFFERED = {
+    "sheet": SHEET_ROLES,
+    "table": (
+        "recording",
+        "label",
+        "start_s",
+        "end_s",
+        "duration_s",
+        "low_hz",
+        "high_hz",
+        "channel",
+        "status",
+    ),
+}
+
+
+@router.get("/reading/roles")
+def offered_roles(kind: Literal["sheet", "table"]) -> tuple[str, ...]:
+    """Those for which the preview lets a column be chosen."""
+    return _OFFERED[kind]
 
 
 @router.post("/reading")

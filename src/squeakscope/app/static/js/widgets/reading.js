@@ -1,25 +1,10 @@
 // Shows how a sheet or some tables were understood, over their first rows, and lets that be corrected.
 
-import { latestOnly, post } from "../lib/api.js";
+import { get, latestOnly, post } from "../lib/api.js";
 import { dialog } from "../lib/dialogs.js";
 import { checkbox, field, fill, h, select } from "../lib/dom.js";
 import { inAppWords, ROLE_NAMES } from "../lib/wording.js";
 
-const ROLES = {
-  sheet: [
-    "recording",
-    "animal",
-    "litter",
-    "day",
-    "genotype",
-    "sex",
-    "channel",
-    "start_s",
-    "end_s",
-    "offset_s",
-  ],
-  table: ["recording", "label", "start_s", "end_s", "duration_s", "low_hz", "high_hz", "channel", "status"],
-};
 const UNITS = [
   ["s", "Seconds"],
   ["ms", "Milliseconds"],
@@ -32,8 +17,9 @@ const AUTOMATIC = "auto";
  * the folder of recordings, `chosen` what was settled before, and a change in `extra` reads the files again.
  */
 export async function askReading(title, action, { kind, paths, audio, studyAudio, chosen = {}, extra }) {
+  const offered = await get("reading/roles", { kind });
   // What is shown as automatic must not fall back on a choice that the study remembers.
-  const open = [...ROLES[kind], "worksheet", ...(kind === "table" ? ["noise"] : [])];
+  const open = [...offered, "worksheet", ...(kind === "table" ? ["noise"] : [])];
   const choices = Object.fromEntries(open.map((role) => [role, AUTOMATIC]));
   for (const [name, heading] of Object.entries(chosen)) choices[name.replace(/_(ms|min)$/, "_s")] = heading;
   const [said, controls, rows] = [h(".understood", { role: "status" }), h(".roles"), h(".first-rows")];
@@ -81,7 +67,7 @@ export async function askReading(title, action, { kind, paths, audio, studyAudio
     const focused = controls.contains(document.activeElement) && document.activeElement.ariaLabel;
     const setUnit = (value) => {
       unit = value;
-      for (const role of ROLES[kind].filter((one) => one.endsWith("_s") && answer.roles[one]))
+      for (const role of offered.filter((one) => one.endsWith("_s") && answer.roles[one]))
         if (choices[role] === AUTOMATIC) choices[role] = answer.roles[role];
       return reread();
     };
@@ -91,7 +77,7 @@ export async function askReading(title, action, { kind, paths, audio, studyAudio
       answer.can_choose && [
         answer.worksheets.length > 1 &&
           field("Worksheet", select(worksheets, choices.worksheet, choose("worksheet"))),
-        ROLES[kind].map((role) =>
+        offered.map((role) =>
           field(ROLE_NAMES[role], select(options(role, answer, choices), choices[role], choose(role))),
         ),
         field("Times without a unit", select(UNITS, unit, setUnit)),
