@@ -21,7 +21,7 @@ import soxr
 import squeakscope
 from benchmarks.common import DATA, best_time, print_table
 from squeakscope.classification.clusters import assign_clusters, find_clusters
-from squeakscope.classification.contour import most_instructive, predict_types
+from squeakscope.classification.contour import most_instructive, predict_types, with_commonness
 from squeakscope.classification.definitions import type_chances
 from squeakscope.classification.embedding import map_contours
 from squeakscope.classification.rules import RulesSettings, type_contours
@@ -118,8 +118,10 @@ def teaching(draws=5):
     calls, contours = measured.calls, np.array([*measured.contours, None], object)[:-1]
     groups = pd.factorize(calls["group"])[0]
 
-    def taught(train, test):
+    def taught(train, test, unlabelled=()):
         model = fit_contour_classifier(calls.loc[train], contours[train], QUICK)
+        if len(unlabelled):
+            model = with_commonness(model, calls.loc[unlabelled], contours[unlabelled])
         return predict_types(model, calls.loc[test], contours[test]).label
 
     def score(truth, found):
@@ -137,6 +139,7 @@ def teaching(draws=5):
         return train
 
     few = {
+        "20 calls a type, and no others in the table": [],
         "20 calls a type": [],
         "60 calls, the last 45 at random": [],
         "60 calls, the last 45 as offered": [],
@@ -145,9 +148,13 @@ def teaching(draws=5):
         # Each half of the recordings teaches in turn, and the other is scored.
         is_taught = np.random.default_rng(seed // 2).permutation(groups.max() + 1)[groups] % 2 == seed % 2
         pool, test = calls[is_taught].sample(frac=1, random_state=seed), calls.index[~is_taught]
-        choices = (pool.groupby("label").head(20).index, grown(pool, False), grown(pool, True))
-        for scores, train in zip(few.values(), choices, strict=True):
-            scores.append(score(calls.loc[test, "label"], taught(train, test)))
+        twenty = pool.groupby("label").head(20).index
+        choices = (
+            (twenty, twenty),
+            *((train, pool.index) for train in (twenty, grown(pool, False), grown(pool, True))),
+        )
+        for scores, (train, table) in zip(few.values(), choices, strict=True):
+            scores.append(score(calls.loc[test, "label"], taught(train, test, table.drop(train))))
     found = pd.Series("", calls.index)
     for fold in range(7):
         found[groups % 7 == fold] = taught(calls.index[groups % 7 != fold], calls.index[groups % 7 == fold])

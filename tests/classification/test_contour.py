@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from squeakscope.classification.contour import most_instructive, predict_types
+from squeakscope.classification.contour import most_instructive, predict_types, with_commonness
 from squeakscope.core.contour import Contour
 from squeakscope.core.errors import ModelError
 from squeakscope.io.models import read_model
@@ -85,6 +85,29 @@ def test_the_calls_offered_next_are_those_between_the_taught_types():
     rows = most_instructive(model, calls, [*contours[:-1], Contour.empty()], 10)
     assert len(set(rows)) == 10 and (calls["label"][rows] == "between").sum() >= 8
     assert len(most_instructive(model, calls[:3], contours[:3], 10)) == 3
+
+
+def test_a_rare_type_taught_as_often_as_a_common_one_is_overcounted_less():
+    def cohort(rare, common, seed):
+        rng = np.random.default_rng(seed)
+        calls, contours = contours_of(rare + common, seed, {"common": lambda x: 0 * x})
+        calls.loc[: rare - 1, "label"] = "rare"
+        rises_hz = rng.normal(np.where(calls["label"] == "rare", 10_000, 6000), 2000)
+        return calls, [
+            replace(one, frequency_hz=one.frequency_hz + np.linspace(0, hz, len(one)))
+            for one, hz in zip(contours, rises_hz, strict=True)
+        ]
+
+    even = fit_contour_classifier(*cohort(20, 20, 0), QUICK)
+    leaning = with_commonness(even, *cohort(20, 280, 1))
+    calls, contours = cohort(40, 560, 2)
+    before, after = (np.array(predict_types(one, calls, contours).label) for one in (even, leaning))
+    assert (before == "rare").sum() > 100
+    assert 40 < (after == "rare").sum() < 0.8 * (before == "rare").sum()
+    assert (after[:40] == "rare").mean() > 0.6
+    assert with_commonness(even, *cohort(2, 20, 1)) is even
+    uneven = fit_contour_classifier(*cohort(10, 40, 0), QUICK)
+    assert with_commonness(uneven, *cohort(20, 280, 1)) is uneven
 
 
 def test_train_writes_the_table_led_by_the_calls_to_label_next(cli, tmp_path):

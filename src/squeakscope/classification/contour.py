@@ -1,8 +1,8 @@
 """A laboratory's own call types, learnt from features of the contour."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import lru_cache
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -26,6 +26,8 @@ from squeakscope.io.models import Model, read_model
 # That of the files of version 0.1.0, which name none.
 _FIRST_MIN_SCORE = 0.6
 _ROWS_A_PASS = 500
+_FEWEST_UNLABELLED, _ABOUT_EQUAL = 50, 1.5
+_SHARE_STEPS, _LEAST_SHARE = 4, 0.01
 
 
 class ContourSettings(Settings):
@@ -66,9 +68,9 @@ class Forest:
         )
 
 
-def calibrated(votes: Floats, sharpness: float) -> Floats:
+def calibrated(votes: Floats, sharpness: float, commonness: Floats | float = 1) -> Floats:
     """Probabilities from votes. A forest's votes are too even, so they are raised to a fitted power."""
-    weights = (votes + 0.01) ** sharpness
+    weights = (votes + 0.01) ** sharpness * commonness
     return weights / weights.sum(axis=1, keepdims=True)
 
 
@@ -104,13 +106,13 @@ def predict_types(
 
     A call is `unsure` if it has no contour, scores under `min_score`, or is unlike every training call.
     """
-    learner, types, sharpness, reach = _unpack(model)
+    learner, types, chances_of, reach = _unpack(model)
     least = model.about.get("min_score", _FIRST_MIN_SCORE) if min_score is None else min_score
     labels, scores = np.full(len(contours), UNSURE, object), np.full(len(contours), np.nan)
     traced, features = _traced_features(model, calls, contours)
     for first in range(0, len(traced), _ROWS_A_PASS):
         rows, own = traced[first : first + _ROWS_A_PASS], features[first : first + _ROWS_A_PASS]
-        chances = calibrated(learner.votes(own), sharpness)
+        chances = chances_of(learner.votes(own))
         is_known = learner.forest.strangeness(own) <= reach
         scores[rows] = np.where(is_known, chances.max(axis=1), 0)
         labels[rows] = np.where(
@@ -123,11 +125,11 @@ def most_instructive(
     model: Model, calls: pd.DataFrame | Columns, contours: Sequence[Contour], count: int
 ) -> list[int]:
     """The rows whose labels would teach the classifier most, best first: it is torn about them, and they differ."""
-    learner, _, sharpness, _ = _unpack(model)
+    learner, _, chances_of, _ = _unpack(model)
     traced, features = _traced_features(model, calls, contours)
     if not len(traced):
         return []
-    chances = np.sort(calibrated(learner.votes(features), sharpness), axis=1)
+    chances = np.sort(chances_of(learner.votes(features)), axis=1)
     doubt = 1.001 - (chances[:, -1] - chances[:, -2])
     places = features[:, :TYPE_FEATURES] / learner.forest.scales
     # Beyond the usual distance from an example, being stranger still is no merit: such calls are mostly noise.
@@ -139,6 +141,23 @@ def most_instructive(
         distances = np.minimum(distances, np.linalg.norm(places - places[best], axis=1))
         distances[best] = -1
     return traced[chosen].tolist()
+
+
+def with_commonness(model: Model, calls: pd.DataFrame | Columns, contours: Sequence[Contour]) -> Model:
+    """The classifier, leaning towards the types that are common among these unlabelled calls.
+
+    Equal numbers of examples make rare types seem commoner than they are; unequal ones lean already. Shares are
+    estimated as by Saerens et al. 2002. Only their root is used, lest a rare type never be chosen.
+    """
+    learner, _, chances_of, _ = _unpack(model)
+    _, features = _traced_features(model, calls, contours)
+    taught = model.about["training"]["examples"].values()
+    if len(features) < _FEWEST_UNLABELLED or max(taught) > _ABOUT_EQUAL * min(taught):
+        return model
+    chances, shares = chances_of(learner.votes(features)), np.ones(len(taught))
+    for _ in range(_SHARE_STEPS):
+        shares = (chances * shares / (chances @ shares)[:, None]).mean(axis=0)
+    return replace(model, about=model.about | {"commonness": np.sqrt(shares + _LEAST_SHARE).tolist()})
 
 
 def _traced_features(
@@ -163,13 +182,14 @@ def type_by_contour(batch: CallBatch, settings: ContourSettings) -> Labels:
 
 
 @lru_cache(maxsize=8)
-def _unpack(model: Model) -> tuple[Learner, list[str], float, float]:
+def _unpack(model: Model) -> tuple[Learner, list[str], Callable[[Floats], Floats], float]:
     try:
         arrays, about = dict(model.arrays), model.about
         linear, standard = (arrays.pop(name) if model.networks else None for name in ("linear", "standard"))
         learner = Learner(forest := Forest(**arrays), linear, standard)
         types, nodes = [str(name) for name in about["labels"]], np.arange(len(forest.feature))[:, None]
         trial = teaching_features(model.networks, {}, [Contour(*np.ones((3, 1)))])
+        commonness = np.array(about.get("commonness", [1] * len(types)), np.float64)
         is_whole = (
             about["features"] == (TEACHING_VERSION if model.networks else 1)
             and forest.children.shape == (len(nodes), 2)
@@ -178,10 +198,13 @@ def _unpack(model: Model) -> tuple[Learner, list[str], float, float]:
             and ((forest.feature >= 0) & (forest.feature < trial.shape[1])).all()
             and forest.threshold.shape == forest.feature.shape
             and forest.roots.max() < len(nodes)
+            and commonness.shape == (len(types),)
+            and (commonness > 0).all()
             and 0 <= about.get("min_score", 0) <= 1
         )
         if is_whole and np.isfinite(learner.votes(trial).sum() + forest.strangeness(trial)).all():
-            return learner, types, float(about["sharpness"]), float(about["reach"])
+            chances_of = partial(calibrated, sharpness=float(about["sharpness"]), commonness=commonness)
+            return learner, types, chances_of, float(about["reach"])
     except Exception:  # Whatever a damaged file provokes; ONNX Runtime's errors share no narrower base.
         pass
     raise ModelError("the classifier is damaged, or from another version of Squeakscope. Train it again.")

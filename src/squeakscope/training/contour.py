@@ -9,7 +9,14 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from squeakscope.classification.contour import Forest, Learner, calibrated, most_instructive, standardised
+from squeakscope.classification.contour import (
+    Forest,
+    Learner,
+    calibrated,
+    most_instructive,
+    standardised,
+    with_commonness,
+)
 from squeakscope.classification.features import (
     TEACHING_VERSION,
     TYPE_FEATURES,
@@ -63,8 +70,10 @@ def train_contour(job: TrainingJob, settings: ContourTraining) -> Model:
         )
     model = fit_contour_classifier(described.calls, described.contours, settings, job.seed, job.progress)
     if examples.unlabelled:
+        others = _measured(_some_unlabelled(calls_table(job.calls), job.seed), job)
+        model = with_commonness(model, others.calls, others.contours)
         model.about["summary"] += (
-            f" Left out {examples.unlabelled} calls without a label; --next FILE lists those that would teach most."
+            f" Of the {examples.unlabelled} calls without a label, --next FILE lists those that would teach most."
         )
     return model
 
@@ -72,16 +81,19 @@ def train_contour(job: TrainingJob, settings: ContourTraining) -> Model:
 def with_suggestions(model: Model, job: TrainingJob) -> pd.DataFrame:
     """The job's calls, led by the unlabelled ones that would teach most, which `label_next` numbers from 1."""
     table = calls_table(job.calls).assign(label_next=np.nan)
-    calls = table[(table["status"] == KEPT) & table["label"].str.strip().isin(("", UNSURE))]
-    if len(calls):
-        # Only a random choice of stretches is read, so that a whole study's table takes seconds.
-        stretches = calls.groupby([calls["recording"], calls["start_s"] // _STRETCH_S], dropna=False).ngroup()
-        order = np.random.default_rng(job.seed).permutation(stretches.max() + 1)
-        calls = calls[order[stretches] < _CANDIDATE_STRETCHES]
+    if len(calls := _some_unlabelled(table, job.seed)):
         described = _measured(calls, job)
         rows = calls.index[most_instructive(model, described.calls, described.contours, SUGGESTIONS)]
         table.loc[rows, "label_next"] = np.arange(1, len(rows) + 1)
     return table.sort_values("label_next", kind="stable")
+
+
+def _some_unlabelled(table: pd.DataFrame, seed: int) -> pd.DataFrame:
+    """Those in a random choice of stretches, so that a whole study's table takes seconds to read."""
+    calls = table[(table["status"] == KEPT) & table["label"].str.strip().isin(("", UNSURE))]
+    stretches = calls.groupby([calls["recording"], calls["start_s"] // _STRETCH_S], dropna=False).ngroup()
+    order = np.random.default_rng(seed).permutation(stretches.nunique())
+    return calls[order[stretches] < _CANDIDATE_STRETCHES]
 
 
 def _measured(calls: pd.DataFrame, job: TrainingJob) -> Described:

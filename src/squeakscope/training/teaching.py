@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from squeakscope.classification.clusters import assign_clusters, find_clusters
-from squeakscope.classification.contour import most_instructive, predict_types
+from squeakscope.classification.contour import most_instructive, predict_types, with_commonness
 from squeakscope.classification.embedding import map_contours
 from squeakscope.classification.features import FEATURE_COLUMNS
 from squeakscope.core.contour import Contour
@@ -65,6 +65,8 @@ def teach_classifier(study: Study, progress: Progress = no_progress) -> Lesson:
     examples = calls[calls["reviewed"] & calls["label"].isin(counts.index[enough])]
     examples = examples.sample(frac=1, random_state=0).groupby("label").head(MAX_EXAMPLES_A_TYPE).sort_index()
     model = fit_contour_classifier(examples, study.contours(examples["call_id"]), progress=progress)
+    contours = study.contours(unchecked["call_id"])
+    model = with_commonness(model, unchecked, contours)
     paths = (study.folder / "models" / f"taught-{number}.sqm" for number in itertools.count(1))
     path = next(path for path in paths if not path.exists())
     write_model(model, path)
@@ -72,7 +74,7 @@ def teach_classifier(study: Study, progress: Progress = no_progress) -> Lesson:
         note_taught(db, identify(path).checksum)
     training = model.about["training"]
     types = [(name, count, training["f1"][name]) for name, count in training["examples"].items()]
-    rows = most_instructive(model, unchecked, study.contours(unchecked["call_id"]), SUGGESTIONS)
+    rows = most_instructive(model, unchecked, contours, SUGGESTIONS)
     next_ids = unchecked["call_id"].iloc[rows].tolist()
     return Lesson(path, model.about["summary"], types, counts.index[~enough].tolist(), next_ids)
 
