@@ -182,6 +182,8 @@ def _search_as_stream(recording: Recording, task: _Task, recipe: Recipe) -> list
             block = with_denoiser(blocks.pop(0), recipe)
             own.found.append(stream.feed(block, math.inf if is_last else span.end_s + 0.75 * margin_s))
             own.checks += [check_block(block)] if span in task.spans else []
+            # Or it would still be held while the next is read.
+            del block
         if is_last or min(stream.detector.settled_s for stream in streams) >= end_s:
             break
     for own in findings:
