@@ -83,11 +83,15 @@ def main():
         for name, seconds in (("5 s", 5), ("1 minute", 60), ("100 minutes", 6000)):
             path = write_repeated(folder / f"{seconds}.wav", cages[:1], 250_000, seconds)
             commands[f"detect, {name}"] = ["detect", path, "-o", folder / "calls.csv", "--jobs", 1]
+        path = write_repeated(folder / "dense.wav", [dense], 250_000, 60 * MINUTES)
+        for jobs in (1, 2, 8):
+            arguments = ["detect", path, "-o", folder / "calls.csv", "--jobs", jobs]
+            commands[f"detect, {MINUTES} dense minutes, --jobs {jobs}"] = arguments
         rows = []
         for name, arguments in commands.items():
             cost = min(run_command(*arguments) for _ in range(3))
             rows.append({"Command": name, "Seconds": cost.wall_s, "Peak MB": cost.megabytes})
-        print_table("From the command line, start-up included, one job", rows)
+        print_table("From the command line, start-up included; one job unless stated", rows)
 
 
 if __name__ == "__main__":
