@@ -143,18 +143,24 @@ def most_instructive(
     return traced[chosen].tolist()
 
 
+def is_taught_evenly(model: Model) -> bool:
+    counts = model.about["training"]["examples"].values()
+    return bool(max(counts) <= _ABOUT_EQUAL * min(counts))
+
+
 def with_commonness(model: Model, calls: pd.DataFrame | Columns, contours: Sequence[Contour]) -> Model:
     """The classifier, leaning towards the types that are common among these unlabelled calls.
 
     Equal numbers of examples make rare types seem commoner than they are; unequal ones lean already. Shares are
     estimated as by Saerens et al. 2002. Only their root is used, lest a rare type never be chosen.
     """
-    learner, _, chances_of, _ = _unpack(model)
-    _, features = _traced_features(model, calls, contours)
-    taught = model.about["training"]["examples"].values()
-    if len(features) < _FEWEST_UNLABELLED or max(taught) > _ABOUT_EQUAL * min(taught):
+    if not is_taught_evenly(model):
         return model
-    chances, shares = chances_of(learner.votes(features)), np.ones(len(taught))
+    learner, types, chances_of, _ = _unpack(model)
+    _, features = _traced_features(model, calls, contours)
+    if len(features) < _FEWEST_UNLABELLED:
+        return model
+    chances, shares = chances_of(learner.votes(features)), np.ones(len(types))
     for _ in range(_SHARE_STEPS):
         shares = (chances * shares / (chances @ shares)[:, None]).mean(axis=0)
     return replace(model, about=model.about | {"commonness": np.sqrt(shares + _LEAST_SHARE).tolist()})

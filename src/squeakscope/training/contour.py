@@ -13,6 +13,7 @@ from squeakscope.classification.contour import (
     Forest,
     Learner,
     calibrated,
+    is_taught_evenly,
     most_instructive,
     standardised,
     with_commonness,
@@ -69,9 +70,10 @@ def train_contour(job: TrainingJob, settings: ContourTraining) -> Model:
             "Train with --method bootsnap, mif or spectrum-svm, or give --sample-rate if the headers are wrong."
         )
     model = fit_contour_classifier(described.calls, described.contours, settings, job.seed, job.progress)
-    if examples.unlabelled:
+    if examples.unlabelled and is_taught_evenly(model):
         others = _measured(_some_unlabelled(calls_table(job.calls), job.seed), job)
         model = with_commonness(model, others.calls, others.contours)
+    if examples.unlabelled:
         model.about["summary"] += (
             f" Of the {examples.unlabelled} calls without a label, --next FILE lists those that would teach most."
         )

@@ -11,7 +11,7 @@ from squeakscope.core.arrays import Floats
 from squeakscope.core.recording import ArrayRecording
 from squeakscope.dsp.block import Block
 from squeakscope.simulation import room, varied_noises
-from squeakscope.simulation.draws import gain, log_uniform, one_of
+from squeakscope.simulation.draws import by_share, gain, log_uniform, one_of
 from squeakscope.simulation.scene import SceneSettings, simulate_scene
 from squeakscope.simulation.shapes import Part
 from squeakscope.training.squeaknet.frames import Marked, MarkedCall
@@ -52,7 +52,7 @@ def simulated(rng: Generator, real_shapes: RealShapes = (), mix: int = LATE) -> 
         least_db = least_db or 4 + 40 * rng.random() ** 1.7
         usual = {
             "duration_s": 2,
-            "sample_rate": int(rng.choice(list(_RATES), p=list(_RATES.values()))),
+            "sample_rate": by_share(rng, _RATES),
             "voice": rng.choice(["mouse", "pup", "rat"], p=[0.48, 0.12, 0.4]),
             "calls_per_s": 10,
             "snr_db": (least_db, least_db + rng.uniform(5, 26)),
